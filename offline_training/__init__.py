@@ -1,0 +1,1 @@
+"""Training, evaluation, the study and reports."""

@@ -1,0 +1,1 @@
+"""Readers, the simulator and pacing: historic matches as live feeds."""

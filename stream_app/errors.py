@@ -1,0 +1,5 @@
+"""The one kind of failure that a user is expected to meet."""
+
+
+class MatchflowError(Exception):
+    """An expected failure. Its message is one line that names the cause and, if known, the fix."""

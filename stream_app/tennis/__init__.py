@@ -1,0 +1,1 @@
+"""The rules of tennis: formats, scoring and the Markov chain."""

@@ -1,0 +1,106 @@
+"""From a score as it is called or written to a scoreboard, if tennis allows it."""
+
+from collections.abc import Sequence
+
+from stream_app.errors import MatchflowError
+from stream_app.tennis.formats import Format, Race, SetRules
+from stream_app.tennis.scoring import (
+    CALLS,
+    FinishedSet,
+    Player,
+    Score,
+    Scoreboard,
+    is_race_won,
+    position,
+    server_in_race,
+)
+
+
+class ImpossibleScore(MatchflowError):
+    """A score that no match in the format can reach."""
+
+
+def read_score(
+    fmt: Format,
+    sets: Sequence[tuple[int, int]],
+    points: Sequence[str | int],
+    next_server: Player,
+) -> Scoreboard:
+    """The scoreboard for the games of each set so far and the points as shown.
+
+    Raises `ImpossibleScore` with the reason.
+    """
+    finished: list[FinishedSet] = []
+    won = [0, 0]
+    games = (0, 0)
+    for number, (games1, games2) in enumerate(sets, 1):
+        if fmt.sets_to_win in won:
+            if games1 or games2:
+                raise ImpossibleScore(f"the match was over before set {number}")
+        elif _is_final_set_score(rules := fmt.rules(number - 1), games1, games2):
+            finished.append((games1, games2, None))
+            won[games2 > games1] += 1
+        elif number == len(sets) and not rules.is_won(games1, games2):
+            games = (games1, games2)
+        else:
+            raise ImpossibleScore(f"set {number} cannot be {games1}-{games2} in {fmt.code}")
+    race = fmt.rules(len(finished)).race(*games)
+    if _is_past_tiebreak(fmt.rules(len(finished)), *games):
+        raise ImpossibleScore(f"a set cannot stand at {games[0]}-{games[1]} in {fmt.code}")
+    points1, points2 = _read_points(race, points)
+    if fmt.sets_to_win in won and (points1 or points2):
+        raise ImpossibleScore("the match is over, so no points can be in play")
+    score = Score(won[0], won[1], games[0], games[1], points1, points2, next_server)
+    return Scoreboard(position(fmt.code, score), tuple(finished))
+
+
+def _is_past_tiebreak(rules: SetRules, games1: int, games2: int) -> bool:
+    return rules.tiebreak_at is not None and min(games1, games2) > rules.tiebreak_at
+
+
+def _is_final_set_score(rules: SetRules, games1: int, games2: int) -> bool:
+    most, least = max(games1, games2), min(games1, games2)
+    if rules.tiebreak and rules.tiebreak_at == 0 and most > 1:
+        race = rules.tiebreak
+        return is_race_won(race, most, least) and not is_race_won(race, most - 1, least)
+    return (
+        rules.is_won(most, least)
+        and not rules.is_won(most - 1, least)
+        and not _is_past_tiebreak(rules, most, least)
+    )
+
+
+def _read_points(race: Race, shown: Sequence[str | int]) -> tuple[int, int]:
+    calls = [str(call).strip().upper() for call in shown]
+    calls = ["AD" if call == "A" else call for call in calls]
+    known = (
+        all(call.isascii() and call.isdigit() and len(call) < 4 for call in calls)
+        if race.tiebreak
+        else all(call in CALLS for call in calls) and calls != ["AD", "AD"]
+    )
+    if known:
+        points1, points2 = (int(call) if race.tiebreak else CALLS.index(call) for call in calls)
+        if not is_race_won(race, points1, points2) and (race.margin == 2 or points1 < race.target):
+            return points1, points2
+    raise ImpossibleScore(
+        f"{'a tiebreak' if race.tiebreak else 'a game'} cannot stand at {'-'.join(calls)}"
+    )
+
+
+def with_serving_order_of(board: Scoreboard, earlier: Scoreboard) -> Scoreboard:
+    """`board`, with the server that the order at `earlier` leads to."""
+    then, now = earlier.position, board.position
+    opener = server_in_race(then.race, then.score.server, then.score.points1 + then.score.points2)
+    if (_games_played(board) - _games_played(earlier)) % 2:
+        opener = 2 if opener == 1 else 1
+    server = server_in_race(now.race, opener, now.score.points1 + now.score.points2)
+    return Scoreboard(now.served_by(server), board.sets)
+
+
+def _games_played(board: Scoreboard) -> int:
+    fmt, score = board.position.format, board.position.score
+    earlier_sets = sum(
+        1 if fmt.rules(number).tiebreak_at == 0 else games1 + games2
+        for number, (games1, games2, _) in enumerate(board.sets)
+    )
+    return earlier_sets + score.games1 + score.games2

@@ -1,0 +1,117 @@
+"""Match formats, from codes of the Tennis Open Data Standards."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from stream_app.errors import MatchflowError
+
+PRESETS = {
+    "tour": "SET3-S:6/TB7",
+    "slam": "SET5-S:6/TB7-F:6/TB10",
+    "college": "SET3-S:6NOAD/TB7",
+    "junior": "SET3-S:6/TB7-F:TB10",
+}
+MAX_GAMES = 12
+MAX_TIEBREAK = 21
+
+_MATCH = re.compile(r"SET(?P<best_of>[135])-S:(?P<regular>[^-]+)(?:-F:(?P<final>[^-]+))?")
+_TIEBREAK = r"TB(?P<target>[1-9][0-9]?)(?P<sudden>NOAD)?"
+_TIEBREAK_SET = re.compile(_TIEBREAK)
+_GAMES_SET = re.compile(
+    rf"(?P<games>[1-9][0-9]?)(?P<no_ad>NOAD)?(?:/{_TIEBREAK}(?:@(?P<at>[1-9][0-9]?))?)?"
+)
+
+
+class FormatError(MatchflowError):
+    """A code that names no format."""
+
+
+@dataclass(frozen=True, slots=True)
+class Race:
+    """A game or a tiebreak: first to `target` points, by `margin`."""
+
+    target: int
+    margin: int
+    tiebreak: bool
+
+
+@dataclass(frozen=True, slots=True)
+class SetRules:
+    """First to `games` by two, with `tiebreak` played at `tiebreak_at` games all.
+
+    A match tiebreak is a set of one game, with its tiebreak at 0-0.
+    """
+
+    games: int
+    game: Race
+    tiebreak: Race | None = None
+    tiebreak_at: int | None = None
+
+    def race(self, games1: int, games2: int) -> Race:
+        if self.tiebreak and games1 == games2 == self.tiebreak_at:
+            return self.tiebreak
+        return self.game
+
+    def is_won(self, games1: int, games2: int) -> bool:
+        most, least = max(games1, games2), min(games1, games2)
+        by_tiebreak = least == self.tiebreak_at and most > least
+        return by_tiebreak or (most >= self.games and most - least >= 2)
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    code: str
+    best_of: int
+    regular: SetRules
+    final: SetRules
+
+    @property
+    def sets_to_win(self) -> int:
+        return self.best_of // 2 + 1
+
+    def rules(self, sets_played: int) -> SetRules:
+        return self.final if sets_played == self.best_of - 1 else self.regular
+
+
+@lru_cache(maxsize=256)
+def parse_format(text: str) -> Format:
+    """Read a code or the name of a preset, or raise `FormatError`.
+
+    >>> parse_format("slam").final.tiebreak
+    Race(target=10, margin=2, tiebreak=True)
+    """
+    code = PRESETS.get(text.strip().lower(), text.strip().upper())
+    parts = _MATCH.fullmatch(code)
+    if not parts:
+        raise FormatError(
+            f"unknown format {text!r}: use {', '.join(PRESETS)}, or a code such as SET3-S:6/TB7"
+        )
+    regular = _parse_set(parts["regular"], text)
+    final = _parse_set(parts["final"], text) if parts["final"] else regular
+    return Format(code, int(parts["best_of"]), regular, final)
+
+
+def _parse_set(part: str, text: str) -> SetRules:
+    if found := _TIEBREAK_SET.fullmatch(part):
+        return SetRules(1, Race(4, 2, False), _parse_tiebreak(found, text), 0)
+    found = _GAMES_SET.fullmatch(part)
+    if not found:
+        raise FormatError(f"format {text!r}: {part!r} is not a set, such as 6/TB7, 6 or TB10")
+    games = int(found["games"])
+    if not 2 <= games <= MAX_GAMES:
+        raise FormatError(f"format {text!r}: a set is to between 2 and {MAX_GAMES} games")
+    game = Race(4, 1 if found["no_ad"] else 2, False)
+    if not found["target"]:
+        return SetRules(games, game)
+    at = int(found["at"] or games)
+    if not games - 1 <= at <= MAX_GAMES:
+        raise FormatError(f"format {text!r}: a set to {games} cannot have a tiebreak at {at}-{at}")
+    return SetRules(games, game, _parse_tiebreak(found, text), at)
+
+
+def _parse_tiebreak(found: re.Match[str], text: str) -> Race:
+    target = int(found["target"])
+    if not 2 <= target <= MAX_TIEBREAK:
+        raise FormatError(f"format {text!r}: a tiebreak is to between 2 and {MAX_TIEBREAK} points")
+    return Race(target, 1 if found["sudden"] else 2, True)

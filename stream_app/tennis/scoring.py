@@ -1,0 +1,175 @@
+"""Scoring: from one position to the next, with the serving order.
+
+>>> board = Scoreboard.opening(parse_format("tour"), first_server=1)
+>>> for winner in (1, 1, 1, 1, 2):
+...     board.play(winner)
+>>> str(board), board.position.score.server
+('1-0 0-15', 2)
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from stream_app.tennis.formats import Format, Race, parse_format
+
+Player = Literal[1, 2]
+FinishedSet = tuple[int, int, int | None]
+"""Games, and the loser's tiebreak points if there was one. A match tiebreak is its points."""
+
+CALLS = ("0", "15", "30", "40", "AD")
+BOTH = 3
+
+
+def other(player: Player) -> Player:
+    return 2 if player == 1 else 1
+
+
+class Score(NamedTuple):
+    """Counts, and who serves next. In a game, deuce is always 3-3 and advantage 4-3."""
+
+    sets1: int
+    sets2: int
+    games1: int
+    games2: int
+    points1: int
+    points2: int
+    server: Player
+
+
+def is_race_won(race: Race, points1: int, points2: int) -> bool:
+    return max(points1, points2) >= race.target and abs(points1 - points2) >= race.margin
+
+
+def server_in_race(race: Race, opener: Player, points_played: int) -> Player:
+    """Who serves after `points_played`, given who opened; also who opened, given who serves."""
+    return other(opener) if race.tiebreak and points_played % 4 in (1, 2) else opener
+
+
+class Step(NamedTuple):
+    """Where one point leads, and what it settles."""
+
+    score: Score
+    ends_game: bool
+    finished_set: FinishedSet | None
+    changeover: bool
+
+
+def step(fmt: Format, score: Score, winner: Player) -> Step:
+    sets1, sets2, games1, games2, points1, points2, server = score
+    rules = fmt.rules(sets1 + sets2)
+    race = rules.race(games1, games2)
+    opener = server_in_race(race, server, points1 + points2)
+    won1, won2 = int(winner == 1), int(winner == 2)
+
+    points1, points2 = points1 + won1, points2 + won2
+    if not is_race_won(race, points1, points2):
+        if not race.tiebreak and points1 == points2 == 4:
+            points1 = points2 = 3
+        server = server_in_race(race, opener, points1 + points2)
+        return Step(
+            Score(sets1, sets2, games1, games2, points1, points2, server), False, None, False
+        )
+
+    games1, games2 = games1 + won1, games2 + won2
+    if not rules.is_won(games1, games2):
+        played = games1 + games2
+        sit_down = played % 2 == 1 and played > 1
+        return Step(Score(sets1, sets2, games1, games2, 0, 0, other(opener)), True, None, sit_down)
+
+    finished: FinishedSet = (games1, games2, min(points1, points2) if race.tiebreak else None)
+    if rules.tiebreak_at == 0:
+        finished = (points1, points2, None)
+    return Step(Score(sets1 + won1, sets2 + won2, 0, 0, 0, 0, other(opener)), True, finished, True)
+
+
+class Position:
+    """A score in a format, with all that follows from it worked out once. Get one from `position`.
+
+    `steps[winner - 1]` is where a point leads; a finished match has no steps. `break_point`,
+    `set_point` and `match_point` name who holds one: 1, 2, `BOTH` at a deciding point, or None.
+    """
+
+    __slots__ = (
+        "break_point",
+        "calls",
+        "format",
+        "match_point",
+        "race",
+        "score",
+        "set_point",
+        "steps",
+        "winner",
+    )
+
+    def __init__(self, fmt: Format, score: Score) -> None:
+        self.format = fmt
+        self.score = score
+        self.winner = _match_winner(fmt, score)
+        self.race = fmt.rules(score.sets1 + score.sets2).race(score.games1, score.games2)
+        points = (score.points1, score.points2)
+        self.calls = tuple(str(n) if self.race.tiebreak else CALLS[n] for n in points)
+        self.steps = () if self.winner else (step(fmt, score, 1), step(fmt, score, 2))
+        self.break_point = _holder(
+            to.ends_game and player != score.server and not self.race.tiebreak
+            for player, to in enumerate(self.steps, 1)
+        )
+        self.set_point = _holder(to.finished_set for to in self.steps)
+        self.match_point = _holder(_match_winner(fmt, to.score) for to in self.steps)
+
+    @property
+    def in_tiebreak(self) -> bool:
+        return self.race.tiebreak and not self.winner
+
+    def served_by(self, server: Player) -> Position:
+        return position(self.format.code, self.score._replace(server=server))
+
+
+def _match_winner(fmt: Format, score: Score) -> Player | None:
+    return 1 if score.sets1 == fmt.sets_to_win else 2 if score.sets2 == fmt.sets_to_win else None
+
+
+def _holder(holds: Iterable[object]) -> int | None:
+    return sum(player for player, held in enumerate(holds, 1) if held) or None
+
+
+@lru_cache(maxsize=60_000)
+def position(format_code: str, score: Score) -> Position:
+    return Position(parse_format(format_code), score)
+
+
+@dataclass(slots=True)
+class Scoreboard:
+    """A match's score so far."""
+
+    position: Position
+    sets: tuple[FinishedSet, ...] = ()
+
+    @classmethod
+    def opening(cls, fmt: Format, first_server: Player) -> Scoreboard:
+        return cls(position(fmt.code, Score(0, 0, 0, 0, 0, 0, first_server)))
+
+    def play(self, winner: Player) -> None:
+        """Score one point of a match that is not over."""
+        now = self.position
+        score, _, finished_set, _ = now.steps[winner - 1]
+        self.position = position(now.format.code, score)
+        if finished_set:
+            self.sets += (finished_set,)
+
+    def __str__(self) -> str:
+        now = self.position
+        parts = [sets_text(self.sets)] if self.sets else []
+        if not now.winner:
+            parts.append(f"{now.score.games1}-{now.score.games2}")
+            if now.score.points1 or now.score.points2:
+                parts.append("-".join(now.calls))
+        return " ".join(parts)
+
+
+def sets_text(sets: Iterable[FinishedSet]) -> str:
+    """Finished sets as they are written, from player 1's side: `1-6 7-6(6)`."""
+    return " ".join(f"{a}-{b}" + ("" if lost is None else f"({lost})") for a, b, lost in sets)
