@@ -1,0 +1,1 @@
+"""Player ratings as of any date, and what they say before a match."""

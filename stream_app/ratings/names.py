@@ -1,0 +1,141 @@
+"""Telling whether two spellings are one player.
+
+>>> same_player("A. de. Minaur", "Alex De Minaur"), same_player("A Zverev", "Mischa Zverev")
+(True, False)
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from enum import IntEnum
+from functools import lru_cache
+
+from anyascii import anyascii
+
+Words = tuple[str, ...]
+
+_SUFFIXES = frozenset({"jr", "sr", "ii", "iii"})
+_PARTICLES = frozenset({"da", "de", "del", "der", "di", "el", "la", "le", "van", "von"})
+# Spellings that differ only in how a language is written in plain letters.
+_SPELLINGS = (("ae", "a"), ("oe", "o"), ("ue", "u"), ("ks", "x"), ("ck", "k"), ("y", "i"))
+_SHORTEST_NICKNAME = 3
+
+
+class Likeness(IntEnum):
+    """How well two names agree. Among several candidates, only the best kind counts."""
+
+    NONE = 0
+    INITIALS = 1
+    VARIANT = 2
+    SAME = 3
+
+
+def is_pair(name: str) -> bool:
+    return "/" in name or "&" in name
+
+
+@lru_cache(maxsize=16_384)
+def _words(name: str) -> Words:
+    surname, comma, given = anyascii(name).lower().replace("'", "").partition(",")
+    words = re.findall(r"[a-z0-9]+", f"{given} {surname}" if comma else surname)
+    words = [_plain(word) for word in words if word not in _SUFFIXES]
+    # "Djokovic N." is "N. Djokovic".
+    end = len(words)
+    while end > 1 and len(words[end - 1]) == 1 and words[end - 1].isalpha():
+        end -= 1
+    return tuple(words[end:] + words[:end])
+
+
+def _plain(word: str) -> str:
+    for spelling, plain in _SPELLINGS:
+        word = word[0] + word[1:].replace(spelling, plain)
+    return re.sub(r"([a-z])\1", r"\1", word) if len(word) > 2 else word
+
+
+def name_key(name: str) -> str:
+    """The name without accents, case, spacing or punctuation."""
+    return "".join(_words(name))
+
+
+def likeness(one: str, other: str) -> Likeness:
+    """How well the names of two single players agree."""
+    a, b = _words(one), _words(other)
+    if not a or not b:
+        return Likeness.NONE
+    if "".join(a) in _rotations(b) or "".join(b) in _rotations(a):
+        return Likeness.SAME if min(len(a[0]), len(b[0])) > 1 else Likeness.INITIALS
+    return max(_shortens(a, b), _shortens(b, a))
+
+
+def _rotations(words: Words) -> set[str]:
+    return {"".join(words[cut:] + words[:cut]) for cut in range(len(words))}
+
+
+def _shortens(short: Words, full: Words) -> Likeness:
+    """Whether `short` is `full` with initials, a nickname, or without some of its later words."""
+    if len(short) < 2 or len(full) < 2:
+        return Likeness.NONE
+    given, *rest = short
+    surname = [word for word in rest if len(word) > 1]
+    if not set(surname) - _PARTICLES or not _has_surname(full, surname):
+        return Likeness.NONE
+    initials = "".join(word[0] for word in full[:-1])
+    middle = "".join(word for word in rest if len(word) == 1)
+    if middle and len(full) > len(surname) + 1 and not initials[1:].startswith(middle):
+        return Likeness.NONE
+    if full[0].startswith(given):
+        whole = given == full[0] or len(given) >= _SHORTEST_NICKNAME
+        return Likeness.VARIANT if whole and len(given) > 1 else Likeness.INITIALS
+    return Likeness.INITIALS if initials.startswith(given) else Likeness.NONE
+
+
+def _has_surname(full: Words, surname: list[str]) -> bool:
+    later = iter(full[1:])
+    endings = {"".join(full[cut:]) for cut in range(1, len(full))}
+    return all(word in later for word in surname) or "".join(surname) in endings
+
+
+def same_player(one: str, other: str) -> bool:
+    """Whether two names can be one player, or one pair. A bare surname is not enough."""
+    ours, theirs = _partners(one), _partners(other)
+    return len(ours) == len(theirs) and any(
+        all(map(likeness, ours, order)) for order in (theirs, theirs[::-1])
+    )
+
+
+def mentions(typed: str, name: str) -> bool:
+    """Whether what a person typed, perhaps only a surname, names this player or one of a pair."""
+    if is_pair(typed):
+        return same_player(typed, name)
+    words = _words(typed)
+    return bool(set(words) - _PARTICLES) and any(
+        likeness(typed, partner) or _has_surname(_words(partner), list(words))
+        for partner in _partners(name)
+    )
+
+
+def _partners(name: str) -> list[str]:
+    return re.split(r"[/&]", name)
+
+
+class NameIndex:
+    """Finds, among many names, those that a spelling can mean."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = list(names)
+        self._by_word: defaultdict[str, set[int]] = defaultdict(set)
+        for number, name in enumerate(self._names):
+            for word in _search_words(name):
+                self._by_word[word].add(number)
+
+    def candidates(self, name: str) -> list[tuple[int, Likeness]]:
+        """The position of each name that agrees with `name`, and how well."""
+        near = {number for word in _search_words(name) for number in self._by_word.get(word, ())}
+        rated = ((number, likeness(name, self._names[number])) for number in sorted(near))
+        return [(number, like) for number, like in rated if like]
+
+
+def _search_words(name: str) -> set[str]:
+    words = _words(name)
+    endings = ("".join(words[cut:]) for cut in range(len(words)))
+    return {word for word in (*words, *endings) if len(word) > 1}
