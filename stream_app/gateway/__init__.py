@@ -1,0 +1,1 @@
+"""The gateway: websocket fan-out, pages and health."""

@@ -1,0 +1,1 @@
+"""Writing without a Kafka client: the scorer's websocket and court links."""

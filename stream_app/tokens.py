@@ -1,0 +1,62 @@
+"""Secrets: the operator's token, the viewing token made from it, and private links."""
+
+import hashlib
+import hmac
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from stream_app.errors import MatchflowError
+
+VARIABLE = "MATCHFLOW_TOKEN"
+MIN_LENGTH = 16
+
+
+def new_token() -> str:
+    return secrets.token_hex(16)
+
+
+def digest(token: str) -> str:
+    """What to store in place of a token."""
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def is_same(given: str | None, token: str) -> bool:
+    """Compare in constant time."""
+    return given is not None and hmac.compare_digest(digest(given), digest(token))
+
+
+def operator_token(data_dir: Path) -> str:
+    """`MATCHFLOW_TOKEN`, or else the data folder's token, which is made on first use."""
+    file = data_dir / "token"
+    if given := os.environ.get(VARIABLE):
+        return _long_enough(given, VARIABLE)
+    if not file.exists():
+        _create(file)
+    return _long_enough(file.read_text(encoding="utf-8").strip(), str(file))
+
+
+def viewing_token(operator: str) -> str:
+    """Lets its holder watch and nothing else. It changes when the operator's token does."""
+    return digest(f"view:{operator}")[:32]
+
+
+def _create(file: Path) -> None:
+    # Roles start together. Each writes an owner-only draft, and the first to link it wins.
+    file.parent.mkdir(parents=True, exist_ok=True)
+    handle, draft = tempfile.mkstemp(dir=file.parent)
+    try:
+        with os.fdopen(handle, "w") as out:
+            out.write(new_token() + "\n")
+        with suppress(FileExistsError):
+            file.hardlink_to(draft)
+    finally:
+        Path(draft).unlink()
+
+
+def _long_enough(token: str, origin: str) -> str:
+    if len(token) < MIN_LENGTH:
+        raise MatchflowError(f"the token in {origin} needs at least {MIN_LENGTH} characters")
+    return token
