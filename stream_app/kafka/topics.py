@@ -1,0 +1,73 @@
+"""The topics: their names, and how long and how safely each keeps its records."""
+
+from dataclasses import dataclass
+
+POINTS = "matchflow.points"
+UPDATES = "matchflow.updates"
+ALERTS = "matchflow.alerts"
+STATUS = "matchflow.status"
+PULSES = "matchflow.pulses"
+REJECTED = "matchflow.rejected"
+ARCHIVE = "matchflow.archive"
+CHANGELOG = "matchflow.changelog"
+SUBSCRIPTIONS = "matchflow.subscriptions"
+DELIVERIES = "matchflow.deliveries"
+
+DEFAULT_PARTITIONS = 4
+MAX_REPLICAS = 3
+
+MINUTE_MS = 60_000
+HOUR_MS = 60 * MINUTE_MS
+DAY_MS = 24 * HOUR_MS
+FOREVER = -1
+
+# A gateway rebuilds its matches from the outputs, so they must outlast any suspension.
+OUTPUT_RETENTION_MS = 7 * DAY_MS
+
+
+@dataclass(frozen=True)
+class Topic:
+    """Records expire by age only: a limit on size would let a big replay push out a live match.
+
+    A `per_match` topic has as many partitions as the input; the others have one. A `precious`
+    topic may hold a user's only copy of something.
+    """
+
+    name: str
+    retention_ms: int
+    compacted: bool = False
+    per_match: bool = True
+    precious: bool = False
+
+    def configs(self, replicas: int) -> dict[str, str]:
+        expires = self.retention_ms != FOREVER
+        policies = ["compact"] * self.compacted + ["delete"] * expires
+        configs: dict[str, object] = {
+            "cleanup.policy": ",".join(policies),
+            "retention.ms": self.retention_ms,
+            "retention.bytes": FOREVER,
+            # Kafka deletes and compacts closed segments only.
+            "segment.ms": min(self.retention_ms, HOUR_MS) if expires else HOUR_MS,
+            "min.insync.replicas": max(1, replicas - 1),
+        }
+        if self.compacted:
+            configs["segment.bytes"] = 16 * 2**20
+            configs["max.compaction.lag.ms"] = DAY_MS
+        if self.precious and replicas == 1:
+            configs["flush.messages"] = 1  # with no replica, only fsync survives a power cut
+        return {key: str(value) for key, value in configs.items()}
+
+
+TOPICS = (
+    Topic(POINTS, 30 * DAY_MS),
+    Topic(UPDATES, OUTPUT_RETENTION_MS),
+    Topic(ALERTS, OUTPUT_RETENTION_MS),
+    # A deletion must be remembered for as long as any update that it hides.
+    Topic(STATUS, OUTPUT_RETENTION_MS + DAY_MS),
+    Topic(PULSES, 10 * MINUTE_MS),
+    Topic(REJECTED, OUTPUT_RETENTION_MS),
+    Topic(ARCHIVE, FOREVER, compacted=True, precious=True),
+    Topic(CHANGELOG, FOREVER, compacted=True),
+    Topic(SUBSCRIPTIONS, FOREVER, compacted=True, per_match=False, precious=True),
+    Topic(DELIVERIES, 2 * DAY_MS, compacted=True, per_match=False),
+)

@@ -1,0 +1,152 @@
+"""What every role's process shares: its log, its event loop, how it stops, and its health port."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import AsyncIterator, Callable, Coroutine
+from typing import Any
+
+import click
+
+from stream_app.errors import MatchflowError
+
+SUPERVISED = "MATCHFLOW_SUPERVISED"
+STOP_GRACE = 8.0
+LIBRARIES = ("aiokafka", "faust", "mode", "websockets", "aiohttp")
+
+# Why the role is not healthy, or None when it is.
+Trouble = Callable[[], str | None]
+
+
+def _address(_: click.Context, __: click.Parameter, text: str | None) -> tuple[str, int] | None:
+    if text is None:
+        return None
+    host, _colon, port = text.rpartition(":")
+    return host or "127.0.0.1", click.IntRange(1, 65535)(port)
+
+
+health_option = click.option(
+    "--health",
+    envvar="MATCHFLOW_HEALTH",
+    show_envvar=True,
+    metavar="[HOST:]PORT",
+    callback=_address,
+    help="Serve /healthz and /metrics there, on loopback unless a host is given.",
+)
+
+
+def run(role: str, main: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    """Run `main` until it ends or is told to stop, which cancels it: clean up in `finally`.
+
+    SIGINT, SIGTERM and the end of a supervising parent all mean stop. A role that takes longer
+    than `STOP_GRACE` seconds over it is ended by force.
+    """
+    log_as(role)
+    with asyncio.Runner(loop_factory=_new_loop) as runner:
+        runner.run(_until_stopped(main))
+
+
+def _new_loop() -> asyncio.AbstractEventLoop:
+    if sys.platform == "win32":
+        return asyncio.new_event_loop()
+    import uvloop
+
+    return uvloop.new_event_loop()
+
+
+async def _until_stopped(main: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    loop = asyncio.get_running_loop()
+    task = asyncio.create_task(main())
+    stopping = threading.Event()
+
+    def stop(*_: object) -> None:
+        if not stopping.is_set():
+            stopping.set()
+            with contextlib.suppress(RuntimeError):  # the loop has closed already
+                loop.call_soon_threadsafe(task.cancel)
+
+    def end_by_force() -> None:
+        stopping.wait()
+        time.sleep(STOP_GRACE)
+        os._exit(1)
+
+    def watch_parent() -> None:
+        # The parent holds the other end of stdin, which closes however the parent ends.
+        while os.read(sys.stdin.fileno(), 1):
+            pass
+        stop()
+
+    for name in ("SIGINT", "SIGTERM", "SIGBREAK"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), stop)
+    threading.Thread(target=end_by_force, daemon=True).start()
+    if os.environ.pop(SUPERVISED, None):
+        threading.Thread(target=watch_parent, daemon=True).start()
+    try:
+        await task
+    except asyncio.CancelledError:
+        if not stopping.is_set():
+            raise
+
+
+def log_as(role: str) -> None:
+    """Log to stderr. Libraries are heard only at `MATCHFLOW_LOG=debug`, or when in trouble."""
+    level = os.environ.get("MATCHFLOW_LOG", "info").upper()
+    if level not in ("DEBUG", "INFO", "WARNING", "ERROR"):
+        raise MatchflowError(f"MATCHFLOW_LOG is {level!r}; use debug, info, warning or error")
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter(f"%(asctime)s {role}: %(message)s", "%H:%M:%S"))
+    if level != "DEBUG":
+        handler.addFilter(Repeats())
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    for name in ("stream_app", "replay"):
+        logging.getLogger(name).setLevel(level)
+    for name in LIBRARIES:
+        logging.getLogger(name).setLevel(logging.INFO if level == "DEBUG" else logging.ERROR)
+
+
+class Repeats(logging.Filter):
+    """Lets each line of a library through once a minute: a lost broker is retried far oftener."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._heard: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.name.partition(".")[0] not in LIBRARIES:
+            return True
+        line = (record.pathname, record.lineno)
+        if record.created - self._heard.get(line, 0) < 60:
+            return False
+        self._heard[line] = record.created
+        return True
+
+
+@contextlib.asynccontextmanager
+async def health_port(address: tuple[str, int] | None, trouble: Trouble) -> AsyncIterator[None]:
+    """Serve `/healthz` and `/metrics` from the role's own loop, so a stuck loop fails the check."""
+    if address is None:
+        yield
+        return
+    from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+    from websockets.asyncio.server import ServerConnection, serve
+    from websockets.http11 import Request, Response
+
+    def answer(connection: ServerConnection, request: Request) -> Response:
+        if request.path == "/healthz":
+            reason = trouble()
+            return connection.respond(503 if reason else 200, f"{reason or 'ok'}\n")
+        if request.path != "/metrics":
+            return connection.respond(404, "try /healthz or /metrics\n")
+        response = connection.respond(200, generate_latest().decode())
+        del response.headers["Content-Type"]
+        response.headers["Content-Type"] = CONTENT_TYPE_LATEST
+        return response
+
+    async with serve(ServerConnection.close, *address, process_request=answer):
+        yield
