@@ -15,6 +15,7 @@ import click
 
 from stream_app.errors import MatchflowError
 
+LOOPBACK = "127.0.0.1"
 SUPERVISED = "MATCHFLOW_SUPERVISED"
 STOP_GRACE = 8.0
 LIBRARIES = ("aiokafka", "faust", "mode", "websockets", "aiohttp")
@@ -27,7 +28,7 @@ def _address(_: click.Context, __: click.Parameter, text: str | None) -> tuple[s
     if text is None:
         return None
     host, _colon, port = text.rpartition(":")
-    return host or "127.0.0.1", click.IntRange(1, 65535)(port)
+    return host or LOOPBACK, click.IntRange(1, 65535)(port)
 
 
 health_option = click.option(

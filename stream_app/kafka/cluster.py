@@ -17,8 +17,8 @@ from aiokafka.errors import KafkaError, NoError, TopicAlreadyExistsError, for_co
 from stream_app.errors import MatchflowError
 from stream_app.kafka import topics
 from stream_app.kafka.security import PREFIX, Security
+from stream_app.roles import LOOPBACK
 
-LOOPBACK = "127.0.0.1"
 COMMAND_WAIT = 3.0
 ROLE_WAIT = 60.0
 REQUEST_TIMEOUT = 15.0

@@ -13,6 +13,8 @@ CHANGELOG = "matchflow.changelog"
 SUBSCRIPTIONS = "matchflow.subscriptions"
 DELIVERIES = "matchflow.deliveries"
 
+GROUP = "matchflow"  # the workers' consumer group
+
 DEFAULT_PARTITIONS = 4
 MAX_REPLICAS = 3
 

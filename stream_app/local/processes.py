@@ -1,0 +1,115 @@
+"""Child processes that never outlive this one, and the ports that they listen on."""
+
+import errno
+import functools
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+from stream_app import roles
+from stream_app.errors import MatchflowError
+from stream_app.roles import LOOPBACK
+
+# Ctrl-C then reaches only the parent, which stops its children in the right order.
+if sys.platform == "win32":
+    _APART: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    _APART = {"start_new_session": True}
+
+
+class Child:
+    """A process that is ended when this one ends, in whatever way."""
+
+    def __init__(
+        self,
+        command: Sequence[str | Path],
+        *,
+        environment: Mapping[str, str] | None = None,
+        output: IO[bytes] | None = None,
+    ) -> None:
+        reaper = _reaper().stdin
+        assert reaper is not None
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=output, stderr=output, env=environment, **_APART
+        )
+        self.pid: int = self.process.pid
+        reaper.write(b"%d\n" % self.pid)
+
+    @property
+    def running(self) -> bool:
+        return self.process.poll() is None
+
+    def ask_to_stop(self) -> None:
+        self.process.terminate()
+
+    def stop(self, grace: float = roles.STOP_GRACE) -> None:
+        """Ask the process to stop, and kill it if it has not after `grace` seconds."""
+        self.ask_to_stop()
+        try:
+            self.process.wait(grace)
+        except subprocess.TimeoutExpired:
+            pass
+        finally:
+            self.kill()
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+        self._close_stdin()
+
+    def _close_stdin(self) -> None:
+        assert self.process.stdin is not None
+        self.process.stdin.close()
+
+
+class Role(Child):
+    """`matchflow ARGUMENTS`, which stops cleanly when its stdin closes, on Windows too."""
+
+    def __init__(
+        self,
+        arguments: Sequence[str | Path],
+        *,
+        environment: Mapping[str, str] | None = None,
+        output: IO[bytes] | None = None,
+    ) -> None:
+        super().__init__(
+            [sys.executable, "-P", "-m", "stream_app", *arguments],
+            environment={**os.environ, **(environment or {}), roles.SUPERVISED: "1"},
+            output=output,
+        )
+
+    def ask_to_stop(self) -> None:
+        self._close_stdin()
+
+
+@functools.cache
+def _reaper() -> "subprocess.Popen[bytes]":
+    command = [sys.executable, "-P", str(Path(__file__).with_name("reaper.py"))]
+    quiet = subprocess.DEVNULL
+    return subprocess.Popen(command, 0, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, **_APART)
+
+
+def free_port() -> int:
+    with socket.create_server((LOOPBACK, 0)) as server:
+        return int(server.getsockname()[1])
+
+
+def require_free(port: int, option: str) -> None:
+    """Refuse a port that is in use, after a moment for a stack that is just stopping."""
+    deadline = time.monotonic() + 1
+    while True:
+        try:
+            socket.create_server((LOOPBACK, port)).close()
+        except OSError as error:
+            in_use = error.errno == errno.EADDRINUSE
+            if not in_use or time.monotonic() > deadline:
+                cause = "is in use" if in_use else "is not ours to use"
+                raise MatchflowError(f"port {port} {cause}; choose another with {option}") from None
+            time.sleep(0.05)
+        else:
+            return

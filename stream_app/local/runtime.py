@@ -1,0 +1,148 @@
+"""What the embedded broker runs on: Apache's jars and a Java, each fetched once into a cache."""
+
+import asyncio
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from stream_app.errors import MatchflowError
+
+MIN_JAVA = 17
+CONDA_JAVA = "openjdk 21.*"
+PINS = Path(__file__).with_name("jars.txt")
+
+
+@dataclass(frozen=True)
+class Jar:
+    group: str
+    artifact: str
+    version: str
+    sha256: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.artifact}-{self.version}.jar"
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """`classes` is where this Java's class-data archive of these jars belongs, if it was made."""
+
+    java: Path
+    classpath: str
+    classes: Path
+
+
+def find_runtime() -> Runtime:
+    """Download whatever the cache lacks. With a full cache, this touches no network."""
+    cache = Path(os.environ.get("MATCHFLOW_CACHE_DIR") or user_cache_path("matchflow", False))
+    cache = cache.absolute()
+    cache.mkdir(parents=True, exist_ok=True)
+    with FileLock(cache / "download.lock"):
+        jars = fetch_jars(pinned_jars(), cache / "jars")
+        java, version = find_java(cache / "java")
+    classpath = os.pathsep.join(map(str, jars))
+    identity = repr((java, version, [(jar, jar.stat().st_mtime) for jar in jars]))
+    digest = hashlib.sha256(identity.encode()).hexdigest()[:16]
+    return Runtime(java, classpath, cache / f"classes-{digest}.jsa")
+
+
+def pinned_jars() -> list[Jar]:
+    lines = PINS.read_text(encoding="utf-8").splitlines()
+    return [Jar(*re.split("[: ]", line)) for line in lines if not line.startswith("#")]
+
+
+def fetch_jars(jars: list[Jar], folder: Path) -> list[Path]:
+    """A jar gets its place in `folder` only once it has matched its pinned checksum."""
+    if missing := [jar for jar in jars if not (folder / jar.name).exists()]:
+        from rich.console import Console
+        from rich.progress import track
+
+        folder.mkdir(parents=True, exist_ok=True)
+        console = Console(stderr=True)
+        console.print("Downloading Apache Kafka (42 MB, only this once)", highlight=False)
+        with tempfile.TemporaryDirectory(dir=folder) as scratch, ThreadPoolExecutor(6) as pool:
+            done = pool.map(lambda jar: _download(jar, Path(scratch), folder), missing)
+            hidden = not console.is_terminal
+            for _ in track(done, "", len(missing), console=console, transient=True, disable=hidden):
+                pass
+    return [folder / jar.name for jar in jars]
+
+
+def _download(jar: Jar, scratch: Path, folder: Path) -> None:
+    from jgo.maven import MavenContext
+
+    mirror = os.environ.get("MATCHFLOW_MAVEN_MIRROR")
+    maven = MavenContext(repo_cache=scratch, remote_repos={"mirror": mirror} if mirror else None)
+    try:
+        file = maven.project(jar.group, jar.artifact).at_version(jar.version).artifact().resolve()
+    except (OSError, RuntimeError) as error:
+        cause = "it is not there" if isinstance(error, RuntimeError) else type(error).__name__
+        raise MatchflowError(
+            f"cannot download {jar.name} from {mirror or 'Maven Central'} ({cause}); check the "
+            "network, or set MATCHFLOW_MAVEN_MIRROR, or name a cluster with --kafka"
+        ) from error
+    if hashlib.sha256(file.read_bytes()).hexdigest() != jar.sha256:
+        raise MatchflowError(f"the download of {jar.name} has the wrong SHA-256 and was discarded")
+    file.replace(folder / jar.name)
+
+
+def find_java(prefix: Path) -> tuple[Path, str]:
+    """The first Java that is new enough, with its version. If none is, install one in `prefix`."""
+    complete = prefix / "complete"
+    ours = str(prefix / ("Library/lib/jvm/bin" if sys.platform == "win32" else "lib/jvm/bin"))
+    home = os.environ.get("JAVA_HOME")
+    folders = [str(Path(home, "bin"))] if home else []
+    for folder in [*folders, os.environ.get("PATH", ""), *[ours] * complete.exists()]:
+        if found := _usable_java(folder):
+            return found
+    _install_java(prefix)
+    if found := _usable_java(ours):
+        complete.touch()
+        return found
+    raise MatchflowError(f"the Java in {prefix} does not run; install Java {MIN_JAVA} or newer")
+
+
+def _usable_java(folders: str) -> tuple[Path, str] | None:
+    java = shutil.which("java", path=folders)
+    if java is None:
+        return None
+    answer = subprocess.run(
+        [java, "-version"], stdin=subprocess.DEVNULL, capture_output=True, errors="replace"
+    )
+    major = re.search(r'version "(\d+)', answer.stderr)
+    return (Path(java), answer.stderr) if major and int(major[1]) >= MIN_JAVA else None
+
+
+def _install_java(prefix: Path) -> None:
+    import rattler
+
+    channel = os.environ.get("MATCHFLOW_CONDA_MIRROR") or "conda-forge"
+
+    async def install() -> None:
+        records = await rattler.solve(
+            [channel],
+            [CONDA_JAVA],
+            gateway=rattler.Gateway(cache_dir=prefix.with_name("conda-index")),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        await rattler.install(records, prefix, cache_dir=prefix.with_name("conda-packages"))
+
+    print(f"Found no Java {MIN_JAVA} or newer: downloading one (only this once)", file=sys.stderr)
+    try:
+        asyncio.run(install())
+    except Exception as error:  # rattler's errors share no base class
+        raise MatchflowError(
+            f"cannot download Java from {channel} ({str(error).splitlines()[0]}); check the "
+            f"network, or install Java {MIN_JAVA} or newer"
+        ) from error

@@ -1,0 +1,46 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest_plugins = ["tests.stack"]
+if Path(__file__).with_name("browser.py").exists():
+    pytest_plugins.append("tests.browser")
+
+settings.register_profile(
+    "matchflow",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=50,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("matchflow")
+
+KEPT_VARIABLES = ("TEST_", "CACHE_DIR", "MAVEN_MIRROR", "CONDA_MIRROR", "LOG")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def away_from_the_users_own_stack(tmp_path_factory):
+    """No test may reach a data folder, a cluster or a port that someone really uses."""
+    from stream_app.local.processes import free_port
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            prefix, _, rest = name.partition("_")
+            if prefix == "MATCHFLOW" and not rest.startswith(KEPT_VARIABLES):
+                patch.delenv(name)
+        patch.setenv("MATCHFLOW_DATA_DIR", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("MATCHFLOW_KAFKA_PORT", str(free_port()))
+        patch.setenv("MATCHFLOW_PORT", str(free_port()))
+        yield
+
+
+@pytest.fixture(scope="session")
+def test_data():
+    """The folder of real match files, which are not ours to ship."""
+    folder = os.environ.get("MATCHFLOW_TEST_DATA")
+    if not folder:
+        pytest.skip("needs real match files: set MATCHFLOW_TEST_DATA")
+    return Path(folder)

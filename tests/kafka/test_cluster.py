@@ -1,0 +1,60 @@
+import pytest
+from aiokafka.admin import NewPartitions
+
+from stream_app.errors import MatchflowError
+from stream_app.kafka import topics
+from stream_app.kafka.cluster import Cluster, KafkaUnavailable, catch_up
+from stream_app.local.processes import free_port
+from tests.stack import empty_topics
+
+
+async def test_reading_gives_every_record_of_every_partition_in_order(kafka):
+    async with kafka.producer() as producer:
+        for number in range(2000):
+            await producer.send(topics.POINTS, b"%d" % number + b" " * 2000, partition=number % 4)
+    records = await kafka.read(topics.POINTS, topics.UPDATES)
+    for partition in range(4):
+        got = [int(record.value) for record in records if record.partition == partition]
+        assert got == list(range(partition, 2000, 4))
+
+
+async def test_a_table_holds_the_latest_value_of_each_key_that_was_not_deleted(kafka):
+    async with kafka.producer() as producer:
+        for key, value in [(b"a", b"1"), (b"b", b"2"), (b"a", b"3"), (b"b", None)]:
+            await producer.send(topics.SUBSCRIPTIONS, value, key)
+    assert await kafka.table(topics.SUBSCRIPTIONS) == {b"a": b"3"}
+
+
+async def test_a_consumer_at_the_end_gets_only_what_comes_after_it_was_made(kafka):
+    async with kafka.producer() as producer:
+        await producer.send_and_wait(topics.PULSES, b"old")
+        async with kafka.consumer(topics.PULSES, start="end") as consumer:
+            await producer.send_and_wait(topics.PULSES, b"new")
+            assert [r.value async for batch in catch_up(consumer) for r in batch] == [b"new"]
+
+
+async def test_the_partition_count_is_chosen_once_and_then_follows_the_input(kafka, monkeypatch):
+    monkeypatch.setenv("MATCHFLOW_KAFKA_PARTITIONS", "2")
+    assert await kafka.ensure_topics() == topics.DEFAULT_PARTITIONS
+    await empty_topics(kafka)
+    assert await kafka.ensure_topics() == 2
+
+
+async def test_topics_with_unequal_partition_counts_are_refused(kafka):
+    async with kafka.admin() as admin:
+        await admin.create_partitions({topics.UPDATES: NewPartitions(5)})
+        while len((await admin.describe_topics([topics.UPDATES]))[0]["partitions"]) < 5:
+            pass
+    with pytest.raises(MatchflowError, match=r"matchflow\.updates has 5 partitions"):
+        await kafka.ensure_topics()
+
+
+async def test_an_absent_broker_gets_one_line_with_the_fix():
+    with pytest.raises(KafkaUnavailable, match=r"nothing listens there; start `matchflow serve`"):
+        await Cluster.at(None, free_port()).ensure_topics(wait=0)
+
+
+@pytest.mark.parametrize("address", ["kafka", "kafka:", ":1", "a:1,b", "kafka://a:1", "a:70000"])
+def test_a_malformed_address_is_refused(address):
+    with pytest.raises(MatchflowError, match="HOST:PORT"):
+        Cluster.at(address, 1)
