@@ -11,6 +11,7 @@ from stream_app.tennis.scoring import (
     Score,
     Scoreboard,
     is_race_won,
+    other,
     position,
     server_in_race,
 )
@@ -92,15 +93,11 @@ def with_serving_order_of(board: Scoreboard, earlier: Scoreboard) -> Scoreboard:
     then, now = earlier.position, board.position
     opener = server_in_race(then.race, then.score.server, then.score.points1 + then.score.points2)
     if (_games_played(board) - _games_played(earlier)) % 2:
-        opener = 2 if opener == 1 else 1
+        opener = other(opener)
     server = server_in_race(now.race, opener, now.score.points1 + now.score.points2)
     return Scoreboard(now.served_by(server), board.sets)
 
 
 def _games_played(board: Scoreboard) -> int:
-    fmt, score = board.position.format, board.position.score
-    earlier_sets = sum(
-        1 if fmt.rules(number).tiebreak_at == 0 else games1 + games2
-        for number, (games1, games2, _) in enumerate(board.sets)
-    )
-    return earlier_sets + score.games1 + score.games2
+    score = board.position.score
+    return sum(map(sum, board.games_by_set())) + score.games1 + score.games2

@@ -20,6 +20,7 @@ Player = Literal[1, 2]
 FinishedSet = tuple[int, int, int | None]
 """Games, and the loser's tiebreak points if there was one. A match tiebreak is its points."""
 
+PLAYERS: tuple[Player, Player] = (1, 2)
 CALLS = ("0", "15", "30", "40", "AD")
 BOTH = 3
 
@@ -38,6 +39,10 @@ class Score(NamedTuple):
     points1: int
     points2: int
     server: Player
+
+    def mirrored(self) -> Score:
+        sets1, sets2, games1, games2, points1, points2, server = self
+        return Score(sets2, sets1, games2, games1, points2, points1, other(server))
 
 
 def is_race_won(race: Race, points1: int, points2: int) -> bool:
@@ -59,31 +64,38 @@ class Step(NamedTuple):
 
 
 def step(fmt: Format, score: Score, winner: Player) -> Step:
-    sets1, sets2, games1, games2, points1, points2, server = score
-    rules = fmt.rules(sets1 + sets2)
-    race = rules.race(games1, games2)
-    opener = server_in_race(race, server, points1 + points2)
-    won1, won2 = int(winner == 1), int(winner == 2)
+    rules = fmt.rules(score.sets1 + score.sets2)
+    race = rules.race(score.games1, score.games2)
+    opener = server_in_race(race, score.server, score.points1 + score.points2)
+    points1, points2 = score.points1 + (winner == 1), score.points2 + (winner == 2)
 
-    points1, points2 = points1 + won1, points2 + won2
     if not is_race_won(race, points1, points2):
         if not race.tiebreak and points1 == points2 == 4:
             points1 = points2 = 3
         server = server_in_race(race, opener, points1 + points2)
-        return Step(
-            Score(sets1, sets2, games1, games2, points1, points2, server), False, None, False
-        )
+        return Step(Score(*score[:4], points1, points2, server), False, None, False)
 
-    games1, games2 = games1 + won1, games2 + won2
-    if not rules.is_won(games1, games2):
-        played = games1 + games2
-        sit_down = played % 2 == 1 and played > 1
-        return Step(Score(sets1, sets2, games1, games2, 0, 0, other(opener)), True, None, sit_down)
-
-    finished: FinishedSet = (games1, games2, min(points1, points2) if race.tiebreak else None)
+    after = after_game(fmt, Score(*score[:4], 0, 0, opener), winner)
+    if played := after.games1 + after.games2:
+        return Step(after, True, None, changeover=played % 2 == 1 and played > 1)
     if rules.tiebreak_at == 0:
-        finished = (points1, points2, None)
-    return Step(Score(sets1 + won1, sets2 + won2, 0, 0, 0, 0, other(opener)), True, finished, True)
+        return Step(after, True, (points1, points2, None), changeover=True)
+    games = (score.games1 + (winner == 1), score.games2 + (winner == 2))
+    loser_points = min(points1, points2) if race.tiebreak else None
+    return Step(after, True, (*games, loser_points), changeover=True)
+
+
+def after_game(fmt: Format, opening: Score, winner: Player) -> Score:
+    """From the score at which a game or tiebreak opens to the one at which the next does."""
+    sets1, sets2, games1, games2, _, _, opener = opening
+    games1, games2 = games1 + (winner == 1), games2 + (winner == 2)
+    if fmt.rules(sets1 + sets2).is_won(games1, games2):
+        return Score(sets1 + (winner == 1), sets2 + (winner == 2), 0, 0, 0, 0, other(opener))
+    return Score(sets1, sets2, games1, games2, 0, 0, other(opener))
+
+
+def match_winner(fmt: Format, score: Score) -> Player | None:
+    return 1 if score.sets1 == fmt.sets_to_win else 2 if score.sets2 == fmt.sets_to_win else None
 
 
 class Position:
@@ -108,7 +120,7 @@ class Position:
     def __init__(self, fmt: Format, score: Score) -> None:
         self.format = fmt
         self.score = score
-        self.winner = _match_winner(fmt, score)
+        self.winner = match_winner(fmt, score)
         self.race = fmt.rules(score.sets1 + score.sets2).race(score.games1, score.games2)
         points = (score.points1, score.points2)
         self.calls = tuple(str(n) if self.race.tiebreak else CALLS[n] for n in points)
@@ -118,7 +130,7 @@ class Position:
             for player, to in enumerate(self.steps, 1)
         )
         self.set_point = _holder(to.finished_set for to in self.steps)
-        self.match_point = _holder(_match_winner(fmt, to.score) for to in self.steps)
+        self.match_point = _holder(match_winner(fmt, to.score) for to in self.steps)
 
     @property
     def in_tiebreak(self) -> bool:
@@ -126,10 +138,6 @@ class Position:
 
     def served_by(self, server: Player) -> Position:
         return position(self.format.code, self.score._replace(server=server))
-
-
-def _match_winner(fmt: Format, score: Score) -> Player | None:
-    return 1 if score.sets1 == fmt.sets_to_win else 2 if score.sets2 == fmt.sets_to_win else None
 
 
 def _holder(holds: Iterable[object]) -> int | None:
@@ -159,6 +167,29 @@ class Scoreboard:
         self.position = position(now.format.code, score)
         if finished_set:
             self.sets += (finished_set,)
+
+    def shows_the_same_as(self, board: Scoreboard) -> bool:
+        """Whether sets, games and points agree, whoever serves and however tiebreaks went."""
+        return self.position.score[:-1] == board.position.score[:-1] and (
+            self.games_by_set() == board.games_by_set()
+        )
+
+    def games_by_set(self) -> list[tuple[int, int]]:
+        """The games of each finished set, a match tiebreak counting as one."""
+        rules = self.position.format.rules
+        return [
+            (int(a > b), int(b > a)) if rules(number).tiebreak_at == 0 else (a, b)
+            for number, (a, b, _) in enumerate(self.sets)
+        ]
+
+    def with_tiebreaks_of(self, known: Scoreboard) -> Scoreboard:
+        """This score, with the tiebreak points that `known` has for sets on which they agree."""
+        sets = list(self.sets)
+        pairs = zip(self.games_by_set(), known.games_by_set(), strict=False)
+        for number, (games, known_games) in enumerate(pairs):
+            if games == known_games == sets[number][:2]:
+                sets[number] = known.sets[number]
+        return Scoreboard(self.position, tuple(sets))
 
     def __str__(self) -> str:
         now = self.position
