@@ -8,7 +8,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from typing import Any
 
 import click
@@ -17,7 +17,8 @@ from stream_app.errors import MatchflowError
 
 LOOPBACK = "127.0.0.1"
 SUPERVISED = "MATCHFLOW_SUPERVISED"
-STOP_GRACE = 8.0
+STOP_GRACE = 10.0
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 LIBRARIES = ("aiokafka", "faust", "mode", "websockets", "aiohttp")
 
 # Why the role is not healthy, or None when it is.
@@ -82,9 +83,8 @@ async def _until_stopped(main: Callable[[], Coroutine[Any, Any, None]]) -> None:
             pass
         stop()
 
-    for name in ("SIGINT", "SIGTERM", "SIGBREAK"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), stop)
+    for number in STOP_SIGNALS:
+        signal.signal(number, stop)
     threading.Thread(target=end_by_force, daemon=True).start()
     if os.environ.pop(SUPERVISED, None):
         threading.Thread(target=watch_parent, daemon=True).start()
@@ -93,6 +93,17 @@ async def _until_stopped(main: Callable[[], Coroutine[Any, Any, None]]) -> None:
     except asyncio.CancelledError:
         if not stopping.is_set():
             raise
+
+
+@contextlib.contextmanager
+def stopping_at_once() -> Iterator[None]:
+    """Let a signal end the process there and then, around long work that cannot be cancelled."""
+    handlers = {number: signal.signal(number, signal.SIG_DFL) for number in STOP_SIGNALS}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 def log_as(role: str) -> None:

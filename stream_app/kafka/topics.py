@@ -12,6 +12,8 @@ ARCHIVE = "matchflow.archive"
 CHANGELOG = "matchflow.changelog"
 SUBSCRIPTIONS = "matchflow.subscriptions"
 DELIVERIES = "matchflow.deliveries"
+LINKS = "matchflow.links"
+BOOKMARKS = "matchflow.bookmarks"
 
 GROUP = "matchflow"  # the workers' consumer group
 
@@ -72,4 +74,6 @@ TOPICS = (
     Topic(CHANGELOG, FOREVER, compacted=True),
     Topic(SUBSCRIPTIONS, FOREVER, compacted=True, per_match=False, precious=True),
     Topic(DELIVERIES, 2 * DAY_MS, compacted=True, per_match=False),
+    Topic(LINKS, FOREVER, compacted=True, per_match=False, precious=True),
+    Topic(BOOKMARKS, FOREVER, compacted=True, per_match=False),
 )

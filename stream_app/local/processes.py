@@ -15,6 +15,8 @@ from stream_app import roles
 from stream_app.errors import MatchflowError
 from stream_app.roles import LOOPBACK
 
+STOP_GRACE = 4.5  # for the roles and then the broker, inside the parent's own grace
+
 # Ctrl-C then reaches only the parent, which stops its children in the right order.
 if sys.platform == "win32":
     _APART: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
@@ -47,7 +49,7 @@ class Child:
     def ask_to_stop(self) -> None:
         self.process.terminate()
 
-    def stop(self, grace: float = roles.STOP_GRACE) -> None:
+    def stop(self, grace: float = STOP_GRACE) -> None:
         """Ask the process to stop, and kill it if it has not after `grace` seconds."""
         self.ask_to_stop()
         try:

@@ -7,7 +7,6 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,11 +67,13 @@ def fetch_jars(jars: list[Jar], folder: Path) -> list[Path]:
         from rich.console import Console
         from rich.progress import track
 
-        folder.mkdir(parents=True, exist_ok=True)
+        scratch = folder / "partial"
+        shutil.rmtree(scratch, ignore_errors=True)
+        scratch.mkdir(parents=True, exist_ok=True)
         console = Console(stderr=True)
         console.print("Downloading Apache Kafka (42 MB, only this once)", highlight=False)
-        with tempfile.TemporaryDirectory(dir=folder) as scratch, ThreadPoolExecutor(6) as pool:
-            done = pool.map(lambda jar: _download(jar, Path(scratch), folder), missing)
+        with ThreadPoolExecutor(6) as pool:
+            done = pool.map(lambda jar: _download(jar, scratch, folder), missing)
             hidden = not console.is_terminal
             for _ in track(done, "", len(missing), console=console, transient=True, disable=hidden):
                 pass
