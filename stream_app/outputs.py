@@ -12,6 +12,7 @@ from stream_app.messages import Ending, Outcome, Player, Source
 Cause = Literal["start", "amend", "point", "score", "undo", "suspend", "resume", "end"]
 Status = Literal["scheduled", "live", "suspended", "finished", Ending]
 IN_PLAY: frozenset[Status] = frozenset({"scheduled", "live", "suspended"})
+SEQ_TAKEN = "this seq is taken"  # begins the reason of a rejection that lost a race for its seq
 
 
 class Detail(Struct, frozen=True, omit_defaults=True, gc=False):

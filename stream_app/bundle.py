@@ -1,0 +1,133 @@
+"""A model bundle: a folder of JSON, ONNX and LightGBM text, with no pickle, checked when loaded."""
+
+import hashlib
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from stream_app.engine.parameters import Parameters
+from stream_app.engine.prior import Priors
+from stream_app.engine.tables import Floats
+from stream_app.errors import MatchflowError
+from stream_app.ratings.table import Ratings
+
+if TYPE_CHECKING:
+    import lightgbm
+
+FORMAT = 1
+SHIPPED = Path(__file__).parent / "model"
+MANIFEST = "manifest.json"
+CATBOOST, FOREST, SWING = "catboost.onnx", "forest.onnx", "swing.onnx"
+SWING_TREES, RATINGS, TRAINED_ON = "swing.txt", "ratings.json", "trained_on.bin"
+FILES = (CATBOOST, FOREST, SWING, SWING_TREES, RATINGS, TRAINED_ON)
+
+
+class BundleError(MatchflowError):
+    """A folder that is not a whole, unchanged bundle."""
+
+
+class Manifest(Struct, frozen=True):
+    """`forest_columns` are the point features that the forest reads after CatBoost's output."""
+
+    format: int
+    parameters: Parameters
+    forest_columns: list[int]
+    sha256: dict[str, str]
+
+    def fingerprint(self) -> str:
+        """Of everything but the version, whose end it forms."""
+        unnamed = msgspec.structs.replace(self.parameters, version="")
+        content = msgspec.json.encode([unnamed, self.forest_columns, self.sha256], order="sorted")
+        return hashlib.sha256(content).hexdigest()[:8]
+
+
+class Trees:
+    """One ONNX model, on one thread: threads cost more than they save here, and change sums."""
+
+    def __init__(self, model: bytes) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        self._input = self._session.get_inputs()[0].name
+        self._outputs = [self._session.get_outputs()[-1].name]
+
+    def __call__(self, features: Floats) -> Floats:
+        """The model's last output column: a regression, or the chance of the positive class."""
+        result: Floats = self._session.run(self._outputs, {self._input: features})[0]
+        return result.reshape(len(features), -1)[:, -1]
+
+
+class Cbrf:
+    """CatBoost, then a random forest on its output (Lv et al.)."""
+
+    def __init__(self, catboost: bytes, forest: bytes, forest_columns: list[int]) -> None:
+        self._catboost, self._forest = Trees(catboost), Trees(forest)
+        self._columns = np.array([0, *forest_columns])
+
+    def __call__(self, features: Floats) -> Floats:
+        stacked = features.take(self._columns, axis=1)
+        stacked[:, 0] = self._catboost(features)
+        return self._forest(stacked)
+
+
+class Bundle:
+    """Holds its files in memory, so that it outlives a change to its folder."""
+
+    def __init__(self, folder: Path, manifest: Manifest, files: dict[str, bytes]) -> None:
+        self.folder = folder
+        self.manifest = manifest
+        self.files = files
+        self.parameters = manifest.parameters
+        self.version = manifest.parameters.version
+        self.ratings = Ratings.load(folder / RATINGS)
+        self.priors: Priors = self.ratings.prior
+        self._cbrf = Cbrf(files[CATBOOST], files[FOREST], manifest.forest_columns)
+        self._swing = Trees(files[SWING])
+
+    def point_correction(self, features: Floats) -> Floats:
+        return self._cbrf(features)
+
+    def swing_chance(self, features: Floats) -> Floats:
+        return self._swing(features)
+
+    def swing_shap(self, features: Floats) -> NDArray[np.float64]:
+        return np.asarray(self.swing_trees.predict(features, pred_contrib=True, num_threads=1))
+
+    @cached_property
+    def swing_trees(self) -> "lightgbm.Booster":
+        import lightgbm  # slow to import, and only alerts need it
+
+        return lightgbm.Booster(model_str=self.files[SWING_TREES].decode())
+
+
+def load_bundle(folder: Path | None = None) -> Bundle:
+    """The bundle in `folder`, or the shipped one. Raises `BundleError`."""
+    folder = folder or SHIPPED
+    try:
+        stated: dict[str, Any] = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=dict)
+        if stated.get("format") != FORMAT:
+            raise BundleError(
+                f"the bundle in {folder} has format {stated.get('format')}; "
+                f"this matchflow reads format {FORMAT}"
+            )
+        manifest = msgspec.convert(stated, Manifest)
+        files = {name: (folder / name).read_bytes() for name in FILES}
+    except (OSError, msgspec.MsgspecError) as error:
+        raise BundleError(f"{folder} is not a model bundle: {error}") from error
+    changed = [name for name in FILES if checksum(files[name]) != manifest.sha256.get(name)]
+    if changed or not manifest.parameters.version.endswith(manifest.fingerprint()):
+        damaged = ", ".join(changed) or MANIFEST
+        raise BundleError(f"the bundle in {folder} has changed since it was trained: {damaged}")
+    return Bundle(folder, manifest, files)
+
+
+def checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

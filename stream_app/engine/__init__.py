@@ -1,0 +1,12 @@
+"""State and message in, state and update out. No I/O, no clock.
+
+A batch goes through in two passes. `ordering` applies each message to its match and notes the
+match's `situation`; `forecast` then works out every situation at once in NumPy and ONNX. No result
+depends on what else is in the batch.
+"""
+
+from stream_app.engine.batch import Outputs, Refusal
+from stream_app.engine.engine import Engine
+from stream_app.engine.match import Match
+
+__all__ = ["Engine", "Match", "Outputs", "Refusal"]

@@ -1,0 +1,182 @@
+"""The one engine: the worker, `analyze`, the reports and training all run it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, MutableMapping
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from stream_app.engine.batch import Batch, Outputs
+from stream_app.engine.forecast import Forecast, Learned, forecast
+from stream_app.engine.match import Match
+from stream_app.engine.ordering import Ordering
+from stream_app.engine.parameters import Parameters
+from stream_app.engine.prior import Priors
+from stream_app.engine.reasons import Facts, reasons
+from stream_app.engine.recent import WINDOW
+from stream_app.engine.situation import situations
+from stream_app.engine.tables import tables_for
+from stream_app.engine.warnings import Raised
+from stream_app.messages import Message, Point, Start
+from stream_app.outputs import IN_PLAY, Alert, Update, Withdrawal
+
+CHUNK = 512  # situations forecast together; more would fall out of the processor's cache
+
+
+class Model(Learned, Protocol):
+    """What the engine needs of a bundle."""
+
+    @property
+    def parameters(self) -> Parameters: ...
+
+    @property
+    def priors(self) -> Priors: ...
+
+
+class _Source(NamedTuple):
+    """Where the forecast of an update came from."""
+
+    model: Model
+    forecast: Forecast
+    places: list[int]
+
+
+class Engine:
+    """`priors` replaces the bundle's own ratings. `older` finds the bundle that a match began
+    with; where it finds none, the match goes on with this one, and its updates say so."""
+
+    def __init__(
+        self,
+        bundle: Model,
+        priors: Priors | None = None,
+        older: Callable[[str], Model | None] | None = None,
+        *,
+        alerts: bool = True,
+    ) -> None:
+        self._bundle = bundle
+        self._priors = priors or bundle.priors
+        self._older = older
+        self._alerts = alerts
+        self._models = {bundle.parameters.version: bundle}
+
+    def process(
+        self, matches: MutableMapping[str, Match], messages: Iterable[tuple[Message, int]]
+    ) -> Outputs:
+        """Apply messages, each with its time, to `matches`, which changes in place."""
+        ordering = Ordering(self._bundle.parameters, self._parameters_of, self._priors)
+        batch = ordering.receive(matches, messages)
+        sources = [self._forecast(batch, places) for places in _chunks(batch.outputs.updates)]
+        if self._alerts:
+            self._raise_alerts(batch, sources)
+        return batch.outputs
+
+    def run(self, messages: Iterable[Message]) -> Outputs:
+        """Whole matches, from nothing, with every time 0."""
+        return self.process({}, ((message, 0) for message in messages))
+
+    def warm_up(self) -> None:
+        """Load and tabulate now what the first points and the first alert would wait for."""
+        for preset in ("tour", "slam"):
+            start = Start(match_id=preset, seq=0, players=("A", "B"), format=preset)
+            winners = [1] * 8 + [2] * 12
+            points = [Point(match_id=preset, seq=n, winner=w) for n, w in enumerate(winners, 1)]  # type: ignore[arg-type]
+            self.run([start, *points])
+
+    def _model(self, version: str) -> Model:
+        if version not in self._models:
+            found = self._older(version) if self._older else None
+            self._models[version] = found or self._bundle
+        return self._models[version]
+
+    def _parameters_of(self, version: str) -> Parameters:
+        return self._model(version).parameters
+
+    def _forecast(self, batch: Batch, places: list[int]) -> _Source:
+        updates = batch.outputs.updates
+        first = updates[places[0]]
+        model = self._model(first.model)
+        now = situations([batch.situations[place] for place in places])
+        made = forecast(now, tables_for(first.format), model.parameters, model)
+        for place, numbers in zip(places, made.published.tolist(), strict=True):
+            u = updates[place]
+            (
+                u.hmm1, u.hmm_even, u.hmm2, u.momentum,
+                u.p_point, u.p_game, u.p_set, u.p_match, u.importance, u.p_swing,
+            ) = numbers  # fmt: skip
+            if u.status not in IN_PLAY:
+                _settle(u)
+        return _Source(model, made, places)
+
+    def _raise_alerts(self, batch: Batch, sources: list[_Source]) -> None:
+        updates = batch.outputs.updates
+        raised: dict[int, Raised] = {}
+        made: list[tuple[int, Alert | Withdrawal]] = []
+        for place, (update, warnings) in enumerate(zip(updates, batch.warnings, strict=True)):
+            if update.winner:
+                swing_model = self._models[update.model].parameters.swing
+                if alert := warnings.after_point(update, swing_model):
+                    raised[place] = alert
+            elif place in batch.undone:
+                withdrawn = warnings.take_back(batch.undone[place])
+                made += [(place, _withdrawal(update, alert)) for alert in withdrawn]
+        if raised:
+            for source in sources:
+                made += _explain(batch, source, raised)
+        batch.outputs.alerts = [alert for _, alert in sorted(made, key=lambda entry: entry[0])]
+
+
+def _chunks(updates: list[Update]) -> list[list[int]]:
+    """The places of updates that can be forecast together."""
+    groups: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+    for place, update in enumerate(updates):
+        groups[update.model, update.format].append(place)
+    return [
+        places[begin : begin + CHUNK]
+        for places in groups.values()
+        for begin in range(0, len(places), CHUNK)
+    ]
+
+
+def _settle(update: Update) -> None:
+    """With no next point there is nothing to forecast."""
+    update.importance = update.p_swing = 0.0
+    if update.match_winner:
+        update.p_point = 0.5
+        update.p_game = update.p_set = update.p_match = float(update.match_winner == 1)
+
+
+def _explain(batch: Batch, source: _Source, raised: dict[int, Raised]) -> list[tuple[int, Alert]]:
+    rows = {place: row for row, place in enumerate(source.places) if place in raised}
+    inputs = source.forecast.swing_inputs
+    warned = [row for place, row in rows.items() if raised[place].kind == "swing_warning"]
+    values = source.model.swing_shap(inputs[warned]) if warned else np.empty(0)
+    shap = dict(zip(warned, values.tolist(), strict=True))
+
+    alerts = []
+    for place, row in rows.items():
+        update, alert = batch.outputs.updates[place], raised[place]
+        features = dict(zip(source.forecast.swing_names, inputs[row].tolist(), strict=True))
+        facts = Facts(update, alert.player, features, batch.situations[place][-WINDOW:])
+        alerts.append((place, _alert(update, alert, reasons(facts, shap.get(row)))))
+    return alerts
+
+
+def _alert(update: Update, raised: Raised, why: tuple[str, ...]) -> Alert:
+    return Alert(
+        id=raised.id(update),
+        match_id=update.match_id,
+        run=update.run,
+        seq=update.seq,
+        kind=raised.kind,
+        player=raised.player,
+        probability=update.p_swing if raised.kind == "swing_warning" else 1.0,
+        reasons=why,
+        source=update.source,
+        time=update.time,
+    )
+
+
+def _withdrawal(undo: Update, raised: Raised) -> Withdrawal:
+    return Withdrawal(
+        id=raised.id(undo), match_id=undo.match_id, run=undo.run, seq=undo.seq, time=undo.time
+    )

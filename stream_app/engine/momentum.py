@@ -1,0 +1,43 @@
+"""Momentum: one forward step of a three-state HMM, smoothed by an EMA (Lei et al., section 3)."""
+
+from msgspec import Struct
+
+from stream_app.engine.parameters import MomentumModel
+from stream_app.messages import Player
+
+# Keeps every state's chance of a point inside (0, 1), however uneven the match.
+LEAST_CHANCE, MOST_CHANCE = 0.15, 0.85
+
+
+class Momentum(Struct, gc=False):
+    """`top1` and `top2` are the chances that each player is on top; the rest is even."""
+
+    top1: float
+    top2: float
+    value: float = 0.0
+    holder: Player | None = None
+
+    @classmethod
+    def at_rest(cls, model: MomentumModel) -> "Momentum":
+        on_top = model.rise / (2 * model.rise + model.fade)
+        return cls(on_top, on_top)
+
+    def update(self, model: MomentumModel, winner: Player, expected: float) -> bool:
+        """Take in a point that `winner` had the chance `expected` to win. True on a swing."""
+        if not LEAST_CHANCE < expected < MOST_CHANCE:
+            expected = min(max(expected, LEAST_CHANCE), MOST_CHANCE)
+        won, lost = (self.top1, self.top2) if winner == 1 else (self.top2, self.top1)
+        stay = 1 - model.fade - model.flip
+        rising = (1 - (won + lost)) * model.rise
+        won, lost = won * stay + lost * model.flip + rising, lost * stay + won * model.flip + rising
+
+        likelihood = expected + model.shift * (won - lost)
+        won *= (expected + model.shift) / likelihood
+        lost *= (expected - model.shift) / likelihood
+        self.top1, self.top2 = (won, lost) if winner == 1 else (lost, won)
+
+        self.value = value = model.beta * self.value + (1 - model.beta) * (self.top1 - self.top2)
+        if -model.threshold < value < model.threshold:
+            return False
+        before, self.holder = self.holder, 1 if value > 0 else 2
+        return before is not None and before != self.holder

@@ -1,0 +1,111 @@
+"""The Markov chain of a format, tabulated over serve level and edge, and integrated over edge."""
+
+from functools import lru_cache
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_app.tennis.chain import Chain, RaceScore, game_opening
+from stream_app.tennis.formats import Format, parse_format
+from stream_app.tennis.scoring import PLAYERS, Score
+
+Floats = NDArray[np.float32]
+
+LEVELS = np.linspace(0.3, 0.85, 23)
+# Closest together around zero, where a small change of edge moves the match the most.
+_STEPS = np.linspace(-2.1, 2.1, 32)
+EDGES = (0.11 * np.sinh(_STEPS)).astype(np.float32)
+_WIDTHS = np.cosh(_STEPS).astype(np.float32)
+MAX_EDGE = 0.36
+SURE = 0.98  # nobody is taken to win more of their serves than this, or fewer than its complement
+
+
+class Rows(NamedTuple):
+    """Where a score's entries are: for the game after each result of the next point, and for
+    the set and match after each result of the game."""
+
+    point_won: int
+    point_lost: int
+    game_won: int
+    game_lost: int
+
+
+class Tables:
+    """Player 1's chances. Each table is indexed by row and level together, and ends in edge."""
+
+    def __init__(self, fmt: Format) -> None:
+        self._format = fmt
+        level = LEVELS[:, None]
+        chain = Chain(fmt, serve_chance(level + EDGES), serve_chance(level - EDGES))
+        races = {at: row for row, at in enumerate(_race_scores(fmt))}
+        openings = {at: row for row, at in enumerate(_openings(fmt))}
+        self._race_rows, self._opening_rows = races, openings
+
+        self.game = np.concatenate([chain.race(at) for at in races], dtype=np.float32)
+        ahead = [chain.after_game(at, winner) for at, winner in product(openings, PLAYERS)]
+        self.set, self.match = np.concatenate(ahead, axis=1, dtype=np.float32)
+        tosses = [chain.at_opening(Score(0, 0, 0, 0, 0, 0, first))[1] for first in PLAYERS]
+        self.before_toss: Floats = np.mean(tosses, axis=0, dtype=np.float32)
+
+    def rows(self, score: Score) -> Rows:
+        race = RaceScore.at(self._format, score)
+        opening = 2 * self._opening_rows[game_opening(self._format, score)]
+        won, lost = (self._race_rows[race.after(winner)] for winner in PLAYERS)
+        return Rows(won, lost, opening, opening + 1)
+
+
+@lru_cache(maxsize=16)
+def tables_for(format_code: str) -> Tables:
+    return Tables(parse_format(format_code))
+
+
+def serve_chance(chance: NDArray[np.floating]) -> NDArray[np.floating]:
+    return np.minimum(np.maximum(chance, 1 - SURE), SURE)
+
+
+def at_level(table: Floats, rows: NDArray[np.intp], level: Floats) -> Floats:
+    """The entries of `rows`, interpolated to each serve `level`, the last axis of `rows`."""
+    place = (level - float(LEVELS[0])) / float(LEVELS[1] - LEVELS[0])
+    place = np.minimum(np.maximum(place, 0), len(LEVELS) - 1.001)
+    below = np.floor(place)
+    index = rows * len(LEVELS) + below.astype(np.intp)
+    lower, entries = table.take(index, axis=0), table.take(index + 1, axis=0)
+    entries -= lower
+    entries *= (place - below)[:, None]
+    entries += lower
+    return entries
+
+
+def edge_weights(mean: Floats, spread: Floats) -> Floats:
+    """A normal belief about the edge, as weights on `EDGES` that sum to one."""
+    distance = (EDGES - mean[:, None]) / spread[:, None]
+    # The cap keeps far weights above the subnormal range, where arithmetic is many times slower.
+    weights = np.exp(-0.5 * np.minimum(distance * distance, 50)) * _WIDTHS
+    weights /= weights.sum(axis=1, keepdims=True)
+    return weights
+
+
+def _race_scores(fmt: Format) -> list[RaceScore]:
+    races = [fmt.regular.game, fmt.regular.tiebreak, fmt.final.game, fmt.final.tiebreak]
+    return [
+        RaceScore(race, opener, points1, points2)
+        for race in dict.fromkeys(races)
+        if race
+        for opener in PLAYERS
+        for points1, points2 in product(range(race.target + 3), repeat=2)
+    ]
+
+
+def _openings(fmt: Format) -> list[Score]:
+    openings = []
+    for sets1, sets2 in product(range(fmt.sets_to_win), repeat=2):
+        rules = fmt.rules(sets1 + sets2)
+        all_square = rules.games - 1 if rules.tiebreak_at is None else rules.tiebreak_at
+        for games1, games2, opener in product(
+            range(all_square + 2), range(all_square + 2), PLAYERS
+        ):
+            if min(games1, games2) <= all_square and not rules.is_won(games1, games2):
+                openings.append(Score(sets1, sets2, games1, games2, 0, 0, opener))
+    return openings
