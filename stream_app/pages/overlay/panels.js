@@ -1,0 +1,171 @@
+// The four graphics. Each has a `node`, and a `show` that is given the feed after every change.
+
+import { el, fill, setText } from "../dom.js";
+import { chanceBar } from "../parts/chance.js";
+import { momentumChart, plotArea } from "../parts/chart.js";
+import { scoreboard } from "../parts/scoreboard.js";
+import {
+  PLAYERS,
+  alertHeadline,
+  alertLabel,
+  flagText,
+  placeText,
+  shortName,
+  sourceText,
+  statusText,
+} from "../parts/words.js";
+
+const GRAPH_SIZE = { width: 604, height: 172, labelHeight: 22 };
+const GLIDE_MS = 600;
+
+/** False while the real score may have moved on without us. */
+const isCurrent = (feed) => feed.line === "live" && !feed.stall;
+
+/** A graphic with the mark of a simulated or replayed match, which no option removes. */
+function graphic(kind, ...children) {
+  const source = el("span", { class: "source" });
+  const node = el("section", { class: `graphic ${kind}` }, source, children);
+  const reveal = (update, isOn) => {
+    if (update) setText(source, sourceText(update));
+    node.classList.toggle("on", Boolean(update && isOn));
+  };
+  return { node, reveal };
+}
+
+function stateText(feed) {
+  const { latest } = feed.timeline;
+  if (!isCurrent(feed)) return "Awaiting score";
+  if (latest.status === "live") return latest.tiebreak ? "Tiebreak" : "";
+  return [statusText(latest), latest.status_reason].filter(Boolean).join(" · ");
+}
+
+function bugPanel(options) {
+  const title = el("span", { class: "title" });
+  const state = el("span", { class: "state" });
+  const board = el("div");
+  const flags = PLAYERS.map((player) => el("span", { class: `flag p${player}` }, el("span")));
+  const strap = el("header", { class: "strap" }, title, state);
+  const { node, reveal } = graphic("bug", strap, board, flags);
+  const fullNames = options.names === "full";
+  let drawn = {};
+
+  function show(feed) {
+    const { latest } = feed.timeline;
+    const namesOnly = !isCurrent(feed);
+    reveal(latest, true);
+    if (!latest || (latest === drawn.latest && namesOnly === drawn.namesOnly)) return;
+    setText(title, options.title || placeText(latest));
+    setText(state, stateText(feed));
+    fill(board, scoreboard(latest, { previous: drawn.latest, fullNames, namesOnly }));
+    flags.forEach((flag, index) => {
+      const held = namesOnly ? "" : flagText(latest, index + 1);
+      if (held) setText(flag.firstChild, held);
+      flag.classList.toggle("on", Boolean(held));
+    });
+    drawn = { latest, namesOnly };
+  }
+
+  return { node, show };
+}
+
+function graphPanel(options) {
+  const names = PLAYERS.map((player) => el("bdi", { class: `legend p${player}` }));
+  const canvas = el("div");
+  const { node, reveal } = graphic(
+    "graph",
+    el("header", { class: "strap" }, el("span", { class: "title" }, "Momentum"), "▲▼ Swing"),
+    el("div", { class: "plot" }, canvas, names),
+  );
+  let drawn = {};
+  let head = 0;
+  let nextFrame = 0;
+
+  function glide(points, from, to) {
+    const began = performance.now();
+    const step = () => {
+      const left = Math.max(0, 1 - (performance.now() - began) / GLIDE_MS);
+      head = to - (to - from) * left ** 3;
+      fill(canvas, momentumChart(plotArea(points, { ...GRAPH_SIZE, head, last: options.last })));
+      if (head !== to) nextFrame = requestAnimationFrame(step);
+    };
+    cancelAnimationFrame(nextFrame);
+    step();
+  }
+
+  function show(feed) {
+    const { timeline } = feed;
+    const { latest } = timeline;
+    reveal(latest, isCurrent(feed) && timeline.points.length > 1);
+    if (!latest || latest === drawn.latest) return;
+    names.forEach((name, index) => setText(name, shortName(latest, index + 1)));
+    const from = timeline === drawn.timeline ? Math.min(head, latest.point_no) : latest.point_no;
+    glide(timeline.points, from, latest.point_no);
+    drawn = { timeline, latest };
+  }
+
+  return { node, show };
+}
+
+function probabilityPanel() {
+  const bar = chanceBar("Win chance");
+  const { node, reveal } = graphic("probability", bar.node);
+
+  function show(feed) {
+    const { latest } = feed.timeline;
+    reveal(latest, isCurrent(feed) && latest && latest.status !== "unfinished");
+    if (latest) bar.show(latest, latest.p_match);
+  }
+
+  return { node, show };
+}
+
+// Outlives the panels, so that a change of layout does not put an old alert on air again.
+const airedAt = new WeakMap();
+
+function alertPanel(options) {
+  const body = el("div");
+  const { node, reveal } = graphic("alert", body);
+  let drawn = null;
+  let timer = 0;
+
+  function draw(alert, update) {
+    body.className = `p${alert.player}`;
+    fill(
+      body,
+      el("i", { class: "arrow" }),
+      el(
+        "div",
+        { class: "story" },
+        el("p", { class: "kicker" }, alertLabel(alert)),
+        el("p", { class: "headline" }, alertHeadline(alert, update)),
+        el("p", { class: "reasons" }, alert.reasons.slice(0, 2).map((why) => el("span", {}, why))),
+      ),
+    );
+    drawn = alert;
+  }
+
+  function show(feed) {
+    const { news, timeline } = feed;
+    if (news && !airedAt.has(news)) airedAt.set(news, performance.now());
+    const left = news ? airedAt.get(news) + options.hold * 1000 - performance.now() : 0;
+    clearTimeout(timer);
+    if (left > 0) timer = setTimeout(show, left, feed);
+    if (left > 0 && news !== drawn) draw(news, timeline.latest);
+    reveal(timeline.latest, isCurrent(feed) && (left > 0 || (news && options.sample === "1")));
+  }
+
+  return { node, show };
+}
+
+const PANELS = { bug: bugPanel, graph: graphPanel, probability: probabilityPanel, alert: alertPanel };
+const TOGETHER = [["bug", "probability"], ["alert", "graph"]];
+
+/** Puts the layout's panels on `stage`, and returns a function that shows a feed in them all. */
+export function mountPanels(stage, options) {
+  const columns = (options.layout === "all" ? TOGETHER : [[options.layout]]).map((names) =>
+    names.map((name) => PANELS[name](options)),
+  );
+  const nodesOf = (panels) => panels.map((panel) => panel.node);
+  fill(stage, columns.map((panels) => el("div", { class: "column" }, nodesOf(panels))));
+  return (feed) => columns.flat().forEach((panel) => panel.show(feed));
+}

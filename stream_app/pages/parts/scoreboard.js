@@ -1,0 +1,54 @@
+// The two-row score, as on television.
+
+import { el } from "../dom.js";
+import { PLAYERS, isInPlay, shortName } from "./words.js";
+
+function finishedSet(score, player) {
+  const [own, other] = player === 1 ? score : [score[1], score[0]];
+  const tiebreak = own < other && score[2] !== null && el("sup", {}, score[2]);
+  return el("span", { class: own > other ? "set won" : "set", role: "cell" }, own, tiebreak);
+}
+
+function figure(kind, player, update, previous) {
+  const value = update[kind + player];
+  const rolls = previous && previous[kind + player] !== value;
+  return el("span", { class: kind, role: "cell" }, el("span", { class: rolls && "rolls" }, value));
+}
+
+function figures(update, player, previous) {
+  const isOn = isInPlay(update) && update.status !== "scheduled";
+  const stoppedMidSet = !isOn && update.status !== "finished" && update.games1 + update.games2 > 0;
+  return [
+    update.set_scores.map((score) => finishedSet(score, player)),
+    (isOn || stoppedMidSet) && figure("games", player, update, previous),
+    isOn && figure("points", player, update, previous),
+  ];
+}
+
+function mark(update, player) {
+  if (update.match_winner === player) {
+    return el("i", { class: "mark winner", role: "img", "aria-label": "winner" });
+  }
+  return isInPlay(update) && update.next_server === player
+    ? el("i", { class: "mark serving", role: "img", "aria-label": "serving" })
+    : el("i", { class: "mark" });
+}
+
+/** Figures that differ from `previous` roll in. With `namesOnly`, nothing of the score is drawn. */
+export function scoreboard(update, { previous, fullNames, namesOnly } = {}) {
+  const rows = PLAYERS.map((player) => {
+    const name = fullNames ? update.players[player - 1] : shortName(update, player);
+    return el(
+      "div",
+      { class: `side p${player}`, role: "row" },
+      el(
+        "span",
+        { class: "who", role: "rowheader" },
+        el("span", { class: "name" }, el("bdi", {}, name)),
+        namesOnly ? el("i", { class: "mark" }) : mark(update, player),
+      ),
+      !namesOnly && figures(update, player, previous),
+    );
+  });
+  return el("div", { class: "scoreboard", role: "table", "aria-label": "Score" }, rows);
+}

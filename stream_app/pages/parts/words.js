@@ -1,0 +1,53 @@
+// How the fields of an update are said.
+
+export const PLAYERS = [1, 2];
+
+const STATUSES = {
+  scheduled: "Starting soon",
+  live: "Live",
+  suspended: "Suspended",
+  finished: "Final",
+  retired: "Retired",
+  walkover: "Walkover",
+  default: "Default",
+  unfinished: "Unfinished",
+};
+const SOURCES = { simulated: "Simulated", replay: "Replay", sample: "Sample" };
+const FLAGS = { match_point: "Match point", set_point: "Set point", break_point: "Break point" };
+
+export const shortName = (update, player) => update.short_names[player - 1];
+export const isInPlay = (update) => ["scheduled", "live", "suspended"].includes(update.status);
+export const statusText = (update) => STATUSES[update.status];
+export const placeText = (update) => [update.event, update.court].filter(Boolean).join(" · ");
+
+/** The mark that a match must carry unless it is really being played now. */
+export const sourceText = (update) => SOURCES[update.source] || "";
+
+/** The biggest point that `player` holds, or "". */
+export function flagText(update, player) {
+  const held = Object.keys(FLAGS).find((field) => update[field] & player);
+  return held && update.status === "live" ? FLAGS[held] : "";
+}
+
+/** Both players' shares of `chance`. They add up to 100, and only a certainty reads as one. */
+export function percents(chance) {
+  const first = Math.round(chance * 100);
+  if (first === 100 && chance < 1) return [">99%", "<1%"];
+  if (first === 0 && chance > 0) return ["<1%", ">99%"];
+  return [`${first}%`, `${100 - first}%`];
+}
+
+export const percent = (chance) => percents(chance)[0];
+
+export function setScoreText([games1, games2, tiebreak]) {
+  return `${games1}-${games2}${tiebreak === null ? "" : `(${tiebreak})`}`;
+}
+
+export function alertHeadline(alert, update) {
+  const name = shortName(update, alert.player);
+  return alert.kind === "swing" ? `${name} takes the momentum` : `${name} may be turning it`;
+}
+
+export function alertLabel(alert) {
+  return alert.kind === "swing" ? "Momentum swing" : `Swing chance ${percent(alert.probability)}`;
+}

@@ -1,0 +1,42 @@
+// One run of one match, as a viewer holds it.
+
+export class Timeline {
+  constructor() {
+    /** The match as it stands, or null before it starts. */
+    this.latest = null;
+    /** The latest update for each `point_no`, with what was said of the point when it was played. */
+    this.points = [];
+    /** Standing alerts by id, oldest first, each with the `point_no` that raised it. */
+    this.alerts = new Map();
+    this.pointNoBySeq = new Map();
+  }
+
+  addUpdate(update) {
+    const before = this.latest;
+    let replaced = null;
+    while (this.points.length && this.points[this.points.length - 1].point_no >= update.point_no) {
+      replaced = this.points.pop();
+    }
+    if (update.winner) {
+      this.points.push({ ...update, before });
+    } else if (replaced && replaced.point_no === update.point_no) {
+      const { server, winner, detail, swing } = replaced;
+      this.points.push({ ...update, server, winner, detail, swing, before: replaced.before });
+    } else {
+      this.points.push({ ...update, before: null });
+    }
+    // Earlier updates are not sent again after a correction, so their servers may now be wrong.
+    if (update.cause === "amend" && before && update.next_server !== before.next_server) {
+      for (const point of this.points) point.server = null;
+    }
+    this.pointNoBySeq.set(update.seq, update.point_no);
+    this.latest = update;
+  }
+
+  /** Says whether the alert is new: after a resume, the last ones come again. */
+  addAlert(alert) {
+    if (this.alerts.has(alert.id)) return false;
+    this.alerts.set(alert.id, { ...alert, point_no: this.pointNoBySeq.get(alert.seq) });
+    return true;
+  }
+}
