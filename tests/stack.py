@@ -8,22 +8,16 @@ import sys
 import time
 import urllib.error
 import urllib.request
-from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
-from stream_app.kafka.cluster import ROLE_WAIT, Cluster
+from stream_app.kafka.cluster import Cluster
 from stream_app.local.broker import Broker
 from stream_app.local.processes import Role, free_port
+from stream_app.local.runtime import run_aside as run_async
 
 PATIENCE = 90
-
-
-def run_async(coroutine):
-    """Run a coroutine from a plain test or fixture, whether or not a loop is running."""
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(asyncio.run, coroutine).result()
 
 
 def wait_until(condition, what="the condition", timeout=PATIENCE):
@@ -154,8 +148,7 @@ class Stack(Process):
 def started_broker(data_dir):
     """A broker with its topics made. `broker.cluster` reaches it."""
     with Broker(data_dir, free_port()) as broker:
-        broker.cluster = Cluster.at(None, broker.port)
-        run_async(broker.cluster.ensure_topics(ROLE_WAIT))
+        run_async(broker.ready())
         yield broker
         broker.child.kill()
 
@@ -199,6 +192,6 @@ def roles(kafka, tmp_path):
 @pytest.fixture(scope="session")
 def stack(tmp_path_factory):
     """One healthy `matchflow serve` for all tests: use match ids of your own, and kill nothing."""
-    private = {"MATCHFLOW_ALLOW_PRIVATE": "1"}
+    private = {"MATCHFLOW_ALLOW_PRIVATE": "127.0.0.1"}
     with Stack(tmp_path_factory.mktemp("stack"), environment=private) as stack:
         yield stack.wait_healthy()

@@ -83,6 +83,13 @@ class Cluster:
                 raise KafkaUnavailable(self._explain(cause)) from cause
             await asyncio.sleep(RETRY_PAUSE if isinstance(cause, ConnectionError) else 0.5)
 
+    async def answers(self) -> bool:
+        try:
+            await self.reach(wait=0)
+        except KafkaUnavailable:
+            return False
+        return True
+
     def _explain(self, error: Exception) -> str:
         cause = "no answer" if isinstance(error, TimeoutError) else str(error)
         if isinstance(error, ConnectionRefusedError):

@@ -1,9 +1,11 @@
 """Apache Kafka as a child process: one node, on loopback, with its log in the data folder."""
 
+import asyncio
 import base64
 import contextlib
-import json
 import shutil
+import sys
+import tempfile
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,52 +16,11 @@ import psutil
 from filelock import FileLock, Timeout
 
 from stream_app.errors import MatchflowError
+from stream_app.kafka.cluster import ROLE_WAIT, Cluster
 from stream_app.local.processes import Child, free_port, require_free
-from stream_app.local.runtime import Runtime, find_runtime
+from stream_app.local.runtime import Runtime, find_runtime, run_aside
+from stream_app.local.settings import AFTER_A_CRASH, SETTINGS, as_properties
 from stream_app.roles import LOOPBACK
-
-SETTINGS = {
-    "process.roles": "broker,controller",
-    "node.id": 1,
-    "controller.listener.names": "CONTROLLER",
-    "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT",
-    "inter.broker.listener.name": "PLAINTEXT",
-    "auto.create.topics.enable": "false",
-    "offsets.topic.replication.factor": 1,
-    "offsets.topic.num.partitions": 1,
-    "offsets.topic.segment.bytes": 4 * 2**20,
-    "offsets.retention.minutes": 60 * 24 * 60,
-    "transaction.state.log.replication.factor": 1,
-    "transaction.state.log.min.isr": 1,
-    "share.coordinator.state.topic.replication.factor": 1,
-    "share.coordinator.state.topic.min.isr": 1,
-    "group.initial.rebalance.delay.ms": 0,
-    "group.min.session.timeout.ms": 2000,
-    # A broker that was killed cannot register again until its old session has run out.
-    "broker.session.timeout.ms": 2000,
-    "broker.heartbeat.interval.ms": 250,
-    # There is no replica, so bound what a power cut can take.
-    "log.flush.interval.ms": 1000,
-    "log.flush.scheduler.interval.ms": 1000,
-    "log.index.size.max.bytes": 2**20,
-    "log.cleaner.dedupe.buffer.size": 16 * 2**20,
-    "num.network.threads": 2,
-    "num.io.threads": 4,
-}
-
-JAVA_OPTIONS = (
-    "-Xms128m",
-    "-Xmx512m",
-    "-XX:+UseSerialGC",
-    "-XX:TieredStopAtLevel=1",  # the optimising compiler would take a core from the roles
-    "-XX:-UsePerfData",
-    "-XX:+ExitOnOutOfMemoryError",
-    "-Djava.awt.headless=true",
-    "-Djava.net.preferIPv4Stack=true",
-    "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
-    "-Dorg.slf4j.simpleLogger.showDateTime=true",
-    "-Dorg.slf4j.simpleLogger.dateTimeFormat=yyyy-MM-dd HH:mm:ss.SSS",
-)
 
 
 class FolderInUse(MatchflowError):
@@ -88,7 +49,7 @@ class Broker:
     """
 
     child: Child
-    _runtime: Runtime
+    _command: list[str]
 
     def __init__(
         self,
@@ -98,13 +59,19 @@ class Broker:
         cluster_id: str | None = None,
     ) -> None:
         self.port = port
-        self.folder = broker_folder(data_dir)
+        self.cluster = Cluster.at(None, port)
+        self.folder = data_dir.resolve() / "kafka"
         self.log = self.folder / "broker.log"
         self._settings = settings or {}
-        self._cluster_id = cluster_id or base64.b32encode(uuid.uuid4().bytes).decode()[:21] + "A"
+        self._cluster_id = cluster_id or base64.urlsafe_b64encode(uuid.uuid4().bytes).decode()[:22]
+        self._data = self.folder / "log"
         self._properties = self.folder / "server.properties"
         self._running = self.folder / "running.json"
         self._lock = FileLock(self.folder / "lock", blocking=False, thread_local=False)
+
+    @property
+    def has_log(self) -> bool:
+        return self._data.exists()
 
     def __enter__(self) -> Self:
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -118,7 +85,7 @@ class Broker:
             on_failure.callback(self._lock.release)
             self._end_orphan()
             require_free(self.port, "--kafka-port")
-            self._runtime = find_runtime()
+            self._prepare()
             self.start()
             on_failure.pop_all()
         return self
@@ -131,15 +98,23 @@ class Broker:
 
     def start(self) -> None:
         """Start Kafka, or start it again after it has ended."""
-        data = self.folder / "log"
-        if not data.exists():
-            self._format(data)
-        self._configure(data)
+        if not self.has_log:
+            self._format()
+        self._configure(self._data)
         if self.log.exists():
             self.log.replace(self.log.with_suffix(".previous.log"))
         with self.log.open("wb") as log:
             self.child = Child(self._java("kafka.Kafka", self._properties), output=log)
         self._running.write_bytes(msgspec.json.encode(Running(self.child.pid, self.port)))
+
+    async def ready(self) -> Cluster:
+        """Wait until Kafka answers and has our topics, or has failed."""
+        while not await self.cluster.answers():
+            if not self.child.running:
+                raise self.failure()
+            await asyncio.sleep(0.05)
+        await self.cluster.ensure_topics(ROLE_WAIT)
+        return self.cluster
 
     def stop(self) -> None:
         self.child.stop()
@@ -151,38 +126,45 @@ class Broker:
         cause = (causes or lines or [f"exit code {self.child.process.returncode}"])[-1]
         return MatchflowError(f"Kafka stopped: {cause[:200]} (more in {self.log})")
 
+    def _prepare(self) -> None:
+        runtime = find_runtime()
+        # Java writes the archive as it exits, and Windows has no signal that lets it.
+        if not runtime.classes.exists() and sys.platform != "win32":
+            _archive_classes(runtime)
+        self._command = runtime.command(f"-XX:SharedArchiveFile={runtime.classes}")
+
     def _java(self, *arguments: str | Path) -> list[str | Path]:
-        runtime = self._runtime
-        shared = [f"-XX:SharedArchiveFile={runtime.classes}"] * runtime.classes.exists()
-        return [runtime.java, *JAVA_OPTIONS, *shared, "-cp", runtime.classpath, *arguments]
+        return [*self._command, *arguments]
 
     def _configure(self, data: Path) -> None:
+        crashed = self._running.exists() and not (data / ".kafka_cleanshutdown").exists()
         controller = f"{LOOPBACK}:{free_port()}"
         settings = {
             **SETTINGS,
+            **(AFTER_A_CRASH if crashed else {}),
             "listeners": f"PLAINTEXT://{LOOPBACK}:{self.port},CONTROLLER://{controller}",
             "controller.quorum.voters": f"1@{controller}",
             "log.dirs": data,
             **self._settings,
         }
-        # JSON's escapes are those of a Java properties file, backslashes and accents included.
-        lines = [f"{key}={json.dumps(str(value))[1:-1]}\n" for key, value in settings.items()]
-        self._properties.write_text("".join(lines), encoding="ascii")
+        self._properties.write_text(as_properties(settings), encoding="ascii")
 
-    def _format(self, data: Path) -> None:
-        """Format beside `data`, so that an interrupted first start leaves nothing half made."""
-        if "," in str(data):
-            raise MatchflowError(f"Kafka cannot use a folder with a comma in its path: {data}")
-        fresh = data.with_name("log.new")
+    def _format(self) -> None:
+        """Format aside and then rename, so an interrupted first start leaves nothing half made."""
+        if "," in str(self.folder):
+            raise MatchflowError(
+                f"Kafka cannot use a folder with a comma in its path: {self.folder}"
+            )
+        fresh = self.folder / "log.new"
         shutil.rmtree(fresh, ignore_errors=True)
         self._configure(fresh)
-        tool = ("kafka.tools.StorageTool", "format", "-t", self._cluster_id, "-c", self._properties)
+        tool = ("kafka.tools.StorageTool", "format", f"--cluster-id={self._cluster_id}")
         with self.log.open("wb") as log:
-            self.child = Child(self._java(*tool), output=log)
+            self.child = Child(self._java(*tool, "--config", self._properties), output=log)
         self.child.process.communicate()
         if self.child.process.returncode:
             raise self.failure()
-        fresh.rename(data)
+        fresh.rename(self._data)
 
     def _last_run(self) -> Running | None:
         try:
@@ -199,5 +181,31 @@ class Broker:
                     orphan.kill()
 
 
-def broker_folder(data_dir: Path) -> Path:
-    return data_dir.resolve() / "kafka"
+class _Rehearsal(Broker):
+    """A broker on a scratch folder that records which classes Kafka loads."""
+
+    def __init__(self, folder: Path, runtime: Runtime) -> None:
+        super().__init__(folder, free_port())
+        self._runtime = runtime
+        self.classes = folder / "classes.jsa"
+
+    def _prepare(self) -> None:
+        self._command = self._runtime.command()
+        self._format()
+        self._command = self._runtime.command(f"-XX:ArchiveClassesAtExit={self.classes}")
+
+
+def _archive_classes(runtime: Runtime) -> None:
+    """Make Java's class-data archive, which takes over a third off every later start.
+
+    A Java that cannot make one leaves an empty file, which it then ignores.
+    """
+    print("Preparing Kafka for quick starts (only this once)", file=sys.stderr)
+    with tempfile.TemporaryDirectory(dir=runtime.classes.parent) as scratch:
+        with _Rehearsal(Path(scratch), runtime) as rehearsal:
+            run_aside(rehearsal.ready())
+            rehearsal.child.stop(grace=ROLE_WAIT)
+        if rehearsal.child.process.returncode < 0:
+            rehearsal.classes.unlink(missing_ok=True)
+        rehearsal.classes.touch()
+        rehearsal.classes.replace(runtime.classes)

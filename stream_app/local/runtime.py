@@ -7,14 +7,19 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
 from stream_app.errors import MatchflowError
+from stream_app.local.settings import JAVA_OPTIONS
+
+Result = TypeVar("Result")
 
 MIN_JAVA = 17
 CONDA_JAVA = "openjdk 21.*"
@@ -41,11 +46,18 @@ class Runtime:
     classpath: str
     classes: Path
 
+    def command(self, *options: str) -> list[str]:
+        return [str(self.java), *JAVA_OPTIONS, *options, "-cp", self.classpath]
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("MATCHFLOW_CACHE_DIR")
+    return Path(chosen).absolute() if chosen else user_cache_path("matchflow", appauthor=False)
+
 
 def find_runtime() -> Runtime:
     """Download whatever the cache lacks. With a full cache, this touches no network."""
-    cache = Path(os.environ.get("MATCHFLOW_CACHE_DIR") or user_cache_path("matchflow", False))
-    cache = cache.absolute()
+    cache = cache_folder()
     cache.mkdir(parents=True, exist_ok=True)
     with FileLock(cache / "download.lock"):
         jars = fetch_jars(pinned_jars(), cache / "jars")
@@ -130,20 +142,28 @@ def _install_java(prefix: Path) -> None:
 
     channel = os.environ.get("MATCHFLOW_CONDA_MIRROR") or "conda-forge"
 
-    async def install() -> None:
+    async def install(scratch: Path) -> None:
         records = await rattler.solve(
             [channel],
             [CONDA_JAVA],
-            gateway=rattler.Gateway(cache_dir=prefix.with_name("conda-index")),
+            gateway=rattler.Gateway(cache_dir=scratch / "index"),
             virtual_packages=rattler.VirtualPackage.detect(),
         )
-        await rattler.install(records, prefix, cache_dir=prefix.with_name("conda-packages"))
+        await rattler.install(records, prefix, cache_dir=scratch / "packages")
 
     print(f"Found no Java {MIN_JAVA} or newer: downloading one (only this once)", file=sys.stderr)
+    scratch = prefix.with_name("java-download")
     try:
-        asyncio.run(install())
+        run_aside(install(scratch))
     except Exception as error:  # rattler's errors share no base class
         raise MatchflowError(
             f"cannot download Java from {channel} ({str(error).splitlines()[0]}); check the "
             f"network, or install Java {MIN_JAVA} or newer"
         ) from error
+    shutil.rmtree(scratch, ignore_errors=True)
+
+
+def run_aside(coroutine: Coroutine[Any, Any, Result]) -> Result:
+    """Run a coroutine from blocking code, whose thread may already have a loop running."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, coroutine).result()

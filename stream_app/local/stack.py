@@ -59,8 +59,8 @@ async def running(
 ) -> AsyncIterator[Stack]:
     """Run the stack for the length of the block, inside `roles.run`."""
     cluster = Cluster.at(kafka, kafka_port)
-    common = _arguments(kafka=kafka, kafka_port=kafka_port, data_dir=data_dir)
-    models = _arguments(model=model, results=results)
+    common = _arguments(kafka=kafka, kafka_port=kafka_port)
+    models = _arguments(data_dir=data_dir, model=model, results=results)
     if cluster.embedded and port == kafka_port:
         raise MatchflowError(f"--port and --kafka-port are both {port}; they must differ")
     async with supervising() as supervision:

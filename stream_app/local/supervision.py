@@ -8,7 +8,6 @@ from pathlib import Path
 
 from stream_app import roles
 from stream_app.errors import MatchflowError
-from stream_app.kafka.cluster import Cluster, KafkaUnavailable
 from stream_app.local.broker import Broker
 from stream_app.local.processes import Child, Role
 from stream_app.local.service import Health, Patience, Service, probe_http
@@ -32,11 +31,7 @@ class Supervision:
             return broker.child
 
         async def probe() -> Health:
-            try:
-                await Cluster.at(None, port).reach(wait=0)
-            except KafkaUnavailable:
-                return Health.SILENT
-            return Health.WELL
+            return Health.WELL if await broker.cluster.answers() else Health.SILENT
 
         patience = Patience(silent=20)
         return self._watch(

@@ -1,0 +1,58 @@
+"""How the embedded Kafka and its Java are set up: for one computer, and for a quick start."""
+
+import json
+from collections.abc import Mapping
+
+SETTINGS = {
+    "process.roles": "broker,controller",
+    "node.id": 1,
+    "controller.listener.names": "CONTROLLER",
+    "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT",
+    "inter.broker.listener.name": "PLAINTEXT",
+    "auto.create.topics.enable": "false",
+    "offsets.topic.replication.factor": 1,
+    "offsets.topic.num.partitions": 1,
+    "offsets.topic.segment.bytes": 4 * 2**20,
+    "offsets.retention.minutes": 60 * 24 * 60,
+    "transaction.state.log.replication.factor": 1,
+    "transaction.state.log.min.isr": 1,
+    "share.coordinator.state.topic.replication.factor": 1,
+    "share.coordinator.state.topic.min.isr": 1,
+    "group.initial.rebalance.delay.ms": 0,
+    "group.min.session.timeout.ms": 2000,
+    "broker.heartbeat.interval.ms": 200,
+    "metadata.max.idle.interval.ms": 0,
+    # There is no replica, so bound what a power cut can take.
+    "log.flush.interval.ms": 1000,
+    "log.flush.scheduler.interval.ms": 1000,
+    "log.initial.task.delay.ms": 5000,
+    # After a crash Kafka reads each open segment through.
+    "log.segment.bytes": 32 * 2**20,
+    "log.index.size.max.bytes": 2**20,
+    "log.cleaner.dedupe.buffer.size": 16 * 2**20,
+    "num.network.threads": 2,
+    "num.io.threads": 4,
+}
+
+JAVA_OPTIONS = (
+    "-Xms128m",
+    "-Xmx512m",
+    "-XX:+UseSerialGC",
+    "-XX:TieredStopAtLevel=1",  # the optimising compiler would take a core from the roles
+    "-XX:-UsePerfData",
+    "-XX:+ExitOnOutOfMemoryError",
+    "-Djava.awt.headless=true",
+    "-Djava.net.preferIPv4Stack=true",
+    "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+    "-Dorg.slf4j.simpleLogger.showDateTime=true",
+    "-Dorg.slf4j.simpleLogger.dateTimeFormat=yyyy-MM-dd HH:mm:ss.SSS",
+)
+
+# A broker that was killed cannot register again until its old session has run out.
+AFTER_A_CRASH = {"broker.session.timeout.ms": 1000}
+
+
+def as_properties(settings: Mapping[str, object]) -> str:
+    """JSON's escapes are those of a Java properties file, backslashes and accents included."""
+    lines = (json.dumps(f"{key}={value}")[1:-1] for key, value in settings.items())
+    return "\n".join(lines) + "\n"
