@@ -23,8 +23,9 @@ FORMAT = 1
 SHIPPED = Path(__file__).parent / "model"
 MANIFEST = "manifest.json"
 CATBOOST, FOREST, SWING = "catboost.onnx", "forest.onnx", "swing.onnx"
-SWING_TREES, RATINGS, TRAINED_ON = "swing.txt", "ratings.json", "trained_on.bin"
-FILES = (CATBOOST, FOREST, SWING, SWING_TREES, RATINGS, TRAINED_ON)
+SWING_TREES, RATINGS = "swing.txt", "ratings.json"
+SWING_BASELINE, TRAINED_ON = "swing_baseline.onnx", "trained_on.bin"  # for `evaluate`
+FILES = (CATBOOST, FOREST, SWING, SWING_TREES, RATINGS, SWING_BASELINE, TRAINED_ON)
 
 
 class BundleError(MatchflowError):

@@ -32,7 +32,7 @@ _CHALLENGER_COUNTS = [f"challenger_{count}" for count in Tally._fields]
 
 
 def point_features(now: Situations, outlook: Outlook) -> Features:
-    """For CBRF, from the next server's side. The forest reads the first two and CatBoost all."""
+    """For CBRF, from the next server's side. The second is the paper's serve weight."""
     return {
         "analytic": outlook.p_point,
         "serve_level": outlook.level,

@@ -1,16 +1,19 @@
 """Every published number for a batch of situations."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_app.engine.features import Features, matrix, point_features, swing_features
-from stream_app.engine.outlook import look_ahead
+from stream_app.engine.features import matrix, point_features, swing_features
+from stream_app.engine.outlook import Outlook, look_ahead
 from stream_app.engine.parameters import Parameters
 from stream_app.engine.situation import Situations
 from stream_app.engine.tables import Floats, Tables
+from stream_app.outputs import Update
 
+PUBLISHED = Update.__struct_fields__[Update.__struct_fields__.index("hmm1") :]
 DECIMALS = 4
 _CERTAIN = 1 - 10.0**-DECIMALS  # only a result is more certain than this
 
@@ -27,7 +30,7 @@ class Learned(Protocol):
 
 
 class Forecast(NamedTuple):
-    """`published` has a row for each situation: the last ten fields of an update, in order."""
+    """`published` has a row for each situation and a column for each of `PUBLISHED`."""
 
     published: NDArray[np.float64]
     swing_names: list[str]
@@ -36,23 +39,30 @@ class Forecast(NamedTuple):
 
 def forecast(now: Situations, tables: Tables, parameters: Parameters, models: Learned) -> Forecast:
     outlook = look_ahead(now, tables, parameters.strength)
-    chances = np.empty((4, len(now)), np.float32)
-    chances[0] = outlook.p_point + models.point_correction(matrix(point_features(now, outlook)))
-    chances[0] = np.minimum(np.maximum(chances[0], 0.01), 0.99)
-    chances[1:] = outlook.chances(chances[0])
-
-    features: Features = swing_features(now, outlook, chances, parameters.momentum.beta)
+    chances = server_chances(now, outlook, models.point_correction)
+    features = swing_features(now, outlook, chances, parameters.momentum.beta)
     inputs = matrix(features)
 
     first_serves = now["server"] == 1
-    published = np.empty((10, len(now)))
+    shown = np.minimum(np.maximum(chances.astype(float), 1 - _CERTAIN), _CERTAIN)
+    published = np.empty((len(PUBLISHED), len(now)))
     published[0] = np.where(first_serves, now["on_top"], now["under"])
     published[1] = features["hmm_even"]
     published[2] = np.where(first_serves, now["under"], now["on_top"])
     published[3] = np.where(first_serves, now["momentum"], -now["momentum"])
-    published[4:8] = np.minimum(np.maximum(chances, 1 - _CERTAIN), _CERTAIN)
-    published[4:8] = np.where(first_serves, published[4:8], 1 - published[4:8])
+    published[4:8] = np.where(first_serves, shown, 1 - shown)
     published[8] = features["importance"]
     published[9] = models.swing_chance(inputs) * (now["holder"] > 0)
     # Adding zero turns -0.0 into 0.0.
     return Forecast(published.round(DECIMALS).T + 0.0, list(features), inputs)
+
+
+def server_chances(
+    now: Situations, outlook: Outlook, point_correction: Callable[[Floats], Floats]
+) -> Floats:
+    """A row each for the next server's chance of the point, the game, the set and the match."""
+    chances = np.empty((4, len(now)), np.float32)
+    p_point = outlook.p_point + point_correction(matrix(point_features(now, outlook)))
+    chances[0] = np.minimum(np.maximum(p_point, 0.01), 0.99)
+    chances[1:] = outlook.chances(chances[0])
+    return chances

@@ -1,12 +1,30 @@
 """Momentum: one forward step of a three-state HMM, smoothed by an EMA (Lei et al., section 3)."""
 
+from typing import TypeVar
+
 from msgspec import Struct
 
 from stream_app.engine.parameters import MomentumModel
+from stream_app.engine.tables import Floats
 from stream_app.messages import Player
 
 # Keeps every state's chance of a point inside (0, 1), however uneven the match.
 LEAST_CHANCE, MOST_CHANCE = 0.15, 0.85
+
+Number = TypeVar("Number", float, Floats)
+
+
+def level_so_far(
+    prior: Number, spread: Number, noise: float, played: Number, won: Number, by_edge: Number
+) -> Number:
+    """The serve level after `won` of `played` serves, of which `by_edge` are due to the stronger
+    player having served more.
+
+    Momentum is measured against this level and the prior edge. The edge is not updated here, or a
+    player who had been on top for long would come to look ordinary.
+    """
+    weight = noise / (spread * spread)
+    return (prior * weight + won - by_edge) / (weight + played)
 
 
 class Momentum(Struct, gc=False):

@@ -36,7 +36,7 @@ class StrengthModel(Struct, frozen=True):
     unknown_edge_spread: float = 0.045
     point_noise: float = 0.23
     edge_carry: float = 1.0
-    drift: float = 0.0
+    drift: float = 0.015
 
 
 class SwingModel(Struct, frozen=True):

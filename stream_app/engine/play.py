@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from stream_app.engine import recent
-from stream_app.engine.momentum import Momentum
+from stream_app.engine.momentum import Momentum, level_so_far
 from stream_app.engine.parameters import Parameters
 from stream_app.engine.prior import Baseline
 from stream_app.engine.shots import ServeSpeed, Shots
@@ -96,7 +96,13 @@ class Play(Struct, gc=False):
         if server != now.score.server:
             now = board.position = now.served_by(server)
 
-        chance = self._serve_chance(server, parameters.strength.point_noise)
+        level, edge, level_spread, _ = self.baseline
+        served1, served2 = self.served1, self.served2
+        level = level_so_far(
+            level, level_spread, parameters.strength.point_noise,
+            served1 + served2, self.serves_won1 + self.serves_won2, (served1 - served2) * edge,
+        )  # fmt: skip
+        chance = level + edge if server == 1 else level - edge
         expected = chance if winner == server else 1 - chance
         swing = self.momentum.update(parameters.momentum, winner, expected)
 
@@ -131,14 +137,6 @@ class Play(Struct, gc=False):
         if self.status != "live" or board.position.winner:
             self._carry_on()
         return Played(server, winner, detail, swing)
-
-    def _serve_chance(self, server: Player, point_noise: float) -> float:
-        """What momentum is measured against: the prior edge, at the serve level seen so far."""
-        level, edge, level_spread, _ = self.baseline
-        weight = point_noise / (level_spread * level_spread)
-        won = (self.serves_won1 + self.serves_won2) - (self.served1 - self.served2) * edge
-        level = (level * weight + won) / (weight + (self.served1 + self.served2))
-        return level + edge if server == 1 else level - edge
 
     def _score(self, score: SetScore, parameters: Parameters) -> Played:
         target, now = self.read(score), self.board.position

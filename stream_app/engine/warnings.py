@@ -1,13 +1,23 @@
 """When to alert: once for each episode of a high `p_swing`, and on each swing."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 from msgspec import Struct, field
 
 from stream_app.engine.parameters import SwingModel
 from stream_app.messages import Player
-from stream_app.outputs import IN_PLAY, Update
+from stream_app.outputs import Update
 from stream_app.tennis.scoring import other
+
+
+class Moment(Protocol):
+    """What is read of an update."""
+
+    seq: int
+    holder: Player | None
+    swing: bool
+    p_swing: float
+    match_winner: Player | None
 
 
 class Raised(NamedTuple):
@@ -26,11 +36,11 @@ class Warnings(Struct, gc=False):
     standing: list[Raised] = field(default_factory=list)
     episode_edges: list[int] = field(default_factory=list)
 
-    def after_point(self, update: Update, model: SwingModel) -> Raised | None:
+    def after_point(self, update: Moment, model: SwingModel) -> Raised | None:
         in_episode = len(self.episode_edges) % 2
         if in_episode and (update.swing or update.p_swing < model.calm_at):
             self.episode_edges.append(update.seq)
-        if update.holder is None or update.status not in IN_PLAY:
+        if update.holder is None or update.match_winner:
             return None
         if update.swing:
             raised = Raised(update.seq, "swing", update.holder)

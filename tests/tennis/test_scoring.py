@@ -1,0 +1,81 @@
+import pytest
+
+from stream_app.tennis.calls import read_score
+from stream_app.tennis.formats import parse_format
+from stream_app.tennis.scoring import BOTH, Scoreboard
+
+
+def board_at(code, sets, points=("0", "0"), server=1):
+    return read_score(parse_format(code), sets, points, server)
+
+
+def play(board, winners):
+    """Play the points and return who served each."""
+    servers = ""
+    for winner in winners:
+        servers += str(board.position.score.server)
+        board.play(int(winner))
+    return servers
+
+
+def test_a_game_goes_through_deuce_and_advantage():
+    board = Scoreboard.opening(parse_format("tour"), 1)
+    calls = []
+    for winner in "1212121222":
+        board.play(int(winner))
+        calls.append("-".join(board.position.calls))
+    assert calls[4:] == ["40-30", "40-40", "AD-40", "40-40", "40-AD", "0-0"]
+    assert str(board) == "0-1"
+
+
+def test_a_no_ad_deciding_point_ends_the_game():
+    board = board_at("college", [(0, 0)], ("40", "40"))
+    assert board.position.break_point == 2
+    play(board, "1")
+    assert str(board) == "1-0"
+
+
+def test_serve_changes_after_one_point_of_a_tiebreak_and_then_every_two():
+    assert play(board_at("tour", [(6, 6)]), "121212121212") == "122112211221"
+
+
+@pytest.mark.parametrize("points", ["1111111", "21111111", "221111111", "2221111111"])
+def test_whoever_opened_a_tiebreak_receives_first_in_the_next_set(points):
+    board = board_at("tour", [(6, 6)], server=1)
+    play(board, points)
+    assert board.position.score.server == 2
+    assert board.sets == ((7, 6, points.count("2")),)
+
+
+@pytest.mark.parametrize(
+    ("code", "games", "tiebreak"),
+    [
+        ("SET3-S:6/TB7-F:6", (6, 6), False),
+        ("SET3-S:6/TB7-F:6/TB7@12", (6, 6), False),
+        ("SET3-S:6/TB7-F:6/TB7@12", (12, 12), True),
+        ("SET3-S:6/TB7-F:6/TB10", (6, 6), True),
+        ("SET3-S:6/TB7-F:TB10", (0, 0), True),
+    ],
+)
+def test_the_final_set_has_its_own_tiebreak_rule(code, games, tiebreak):
+    assert board_at(code, [(6, 0), (0, 6), games]).position.in_tiebreak == tiebreak
+
+
+def test_a_match_tiebreak_is_written_as_its_points():
+    board = board_at("junior", [(6, 4), (4, 6)], ("9", "9"))
+    play(board, "22")
+    assert (str(board), board.position.winner) == ("6-4 4-6 9-11", 2)
+
+
+def test_both_players_hold_match_point_at_sudden_death():
+    board = board_at("SET1-S:4NOAD/TB5NOAD@3", [(3, 3)], ("4", "4"))
+    assert (board.position.set_point, board.position.match_point) == (BOTH, BOTH)
+
+
+def test_players_sit_down_after_odd_games_but_the_first_and_after_a_set():
+    board, rests = Scoreboard.opening(parse_format("tour"), 1), []
+    for _ in range(6):
+        play(board, "111")
+        rests.append(board.position.steps[0].changeover)
+        play(board, "1")
+    assert rests == [False, False, True, False, True, True]
