@@ -125,17 +125,21 @@ class NameIndex:
         self._names = list(names)
         self._by_word: defaultdict[str, set[int]] = defaultdict(set)
         for number, name in enumerate(self._names):
-            for word in _search_words(name):
+            for word in search_words(name):
                 self._by_word[word].add(number)
 
     def candidates(self, name: str) -> list[tuple[int, Likeness]]:
         """The position of each name that agrees with `name`, and how well."""
-        near = {number for word in _search_words(name) for number in self._by_word.get(word, ())}
+        near = {number for word in search_words(name) for number in self._by_word.get(word, ())}
         rated = ((number, likeness(name, self._names[number])) for number in sorted(near))
         return [(number, like) for number, like in rated if like]
 
 
-def _search_words(name: str) -> set[str]:
-    words = _words(name)
-    endings = ("".join(words[cut:]) for cut in range(len(words)))
-    return {word for word in (*words, *endings) if len(word) > 1}
+def search_words(name: str) -> set[str]:
+    """Keys for an index: two names that agree, or mention one another, share at least one."""
+    return {
+        key
+        for words in map(_words, _partners(name))
+        for key in (*words, *_rotations(words), *("".join(words[n:]) for n in range(len(words))))
+        if len(key) > 1 or len(words) == 1
+    }

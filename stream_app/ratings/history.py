@@ -1,0 +1,103 @@
+"""Ratings as of any date, from results files."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from stream_app.messages import Prior, Start
+from stream_app.ratings.building import build_ledger
+from stream_app.ratings.cards import YEAR, Card
+from stream_app.ratings.features import FEATURES, features
+from stream_app.ratings.ledger import DAYS, FORGOTTEN, TOURS, Ledger
+from stream_app.ratings.model import RatingModel, elo_chance
+from stream_app.ratings.results import read_results
+from stream_app.ratings.table import Ratings, Table, prior_of
+
+Priors = Callable[[Start, datetime.date], Prior | None]
+
+
+class History:
+    """Rates each match from the events before its own."""
+
+    def __init__(self, results: pl.DataFrame, model: RatingModel) -> None:
+        self.model = model
+        self.ledger = build_ledger(results, model.dynamics)
+        self._continued: tuple[datetime.date, Ledger] | None = None
+
+    @classmethod
+    def read(cls, folder: Path, ratings: Ratings) -> History:
+        """The results in `folder`, rated by the model of `ratings`.
+
+        If they lack years that `ratings` has seen, matches after its end are rated from its table,
+        carried on through any newer results. So this season's file alone is enough.
+        """
+        results = read_results(folder)
+        history = cls(results, ratings.model)
+        if not _covers(history.ledger, ratings.table):
+            last = {tour: span[1].toordinal() for tour, span in ratings.table.spans.items()}
+            newer = results.filter(pl.col("day") > pl.col("tour").replace_strict(last, default=0))
+            ledger = ratings.ledger
+            if len(newer):
+                ledger = build_ledger(newer, ratings.model.dynamics, ledger)
+            history._continued = ratings.until, ledger
+        return history
+
+    def prior(self, start: Start, today: datetime.date) -> Prior | None:
+        return prior_of(self.model, self._ledger_for(start, today).meeting(start, today), start)
+
+    def elo_prior(self, start: Start, today: datetime.date) -> Prior | None:
+        """The baseline: plain Elo, the same for every surface and format."""
+        meeting = self._ledger_for(start, today).meeting(start, today)
+        if meeting is None:
+            return None
+        return Prior(float(elo_chance(*meeting.cards[..., Card.ELO])[0]), basis="ratings")
+
+    def features(self, start: Start, today: datetime.date) -> dict[str, float] | None:
+        """Player 1's advantage in each of the pre-match model's features."""
+        meeting = self._ledger_for(start, today).meeting(start, today)
+        if meeting is None:
+            return None
+        return dict(zip(FEATURES, features(meeting)[0].tolist(), strict=True))
+
+    def latest(self) -> Ratings:
+        """The table for a bundle: the last card of everyone who has played in five years."""
+        ledger, date = self.ledger, datetime.date.fromordinal
+        until = int((ledger.settled % DAYS).max())
+        is_last = np.append(np.diff(ledger.played // DAYS) > 0, True)
+        rows = np.flatnonzero(is_last & (ledger.played % DAYS > until - FORGOTTEN))
+        players = [
+            (ledger.entrants[ledger.played[row] // DAYS], ledger.cards[row].round(4).tolist())
+            for row in rows
+        ]
+        spans = {tour: (date(first), date(last)) for tour, (first, last) in _spans(ledger).items()}
+        return Ratings(Table(model=self.model, until=date(until), spans=spans, players=players))
+
+    def _ledger_for(self, start: Start, today: datetime.date) -> Ledger:
+        if self._continued and (start.date or today) >= self._continued[0]:
+            return self._continued[1]
+        return self.ledger
+
+
+def priors_from(ratings: Ratings, results: Path | None) -> Priors:
+    """What `--results` asks for: ratings from that folder, or without one the bundle's table."""
+    return ratings.prior if results is None else History.read(results, ratings).prior
+
+
+def _spans(ledger: Ledger) -> dict[str, tuple[int, int]]:
+    tours, days = np.divmod(ledger.events, DAYS)
+    return {TOURS[n]: (int(days[tours == n][0]), int(days[tours == n][-1])) for n in set(tours)}
+
+
+def _covers(ledger: Ledger, table: Table) -> bool:
+    ours = _spans(ledger)
+    return all(
+        tour in ours
+        and ours[tour][0] <= first.toordinal() + YEAR
+        and ours[tour][1] >= last.toordinal()
+        for tour, (first, last) in table.spans.items()
+    )
