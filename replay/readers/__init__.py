@@ -1,0 +1,9 @@
+"""Reading matches from files of every supported layout.
+
+>>> for match in read_matches("2023-wimbledon-points.csv", select=["Alcaraz"]):  # doctest: +SKIP
+...     print(match.start.players, match.score)
+"""
+
+from replay.readers.files import Tally, find_drafts, read_matches
+
+__all__ = ["Tally", "find_drafts", "read_matches"]

@@ -1,0 +1,151 @@
+"""From the text of a cell to its value. Blank is None; nonsense raises `ValueError`."""
+
+import datetime
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TypeVar
+
+from replay.recorded import Kind, Note
+from stream_app.messages import Ending, Outcome
+
+T = TypeVar("T")
+
+BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "?"})
+_FLAGS = {"true": True, "yes": True, "y": True, "x": True, "false": False, "no": False, "n": False}
+_CALLS = {"love": "0", "a": "AD", "ad": "AD", "adv": "AD", "50": "AD", "game": "GAME"}
+_OUTCOMES: dict[str, Outcome] = {
+    "ace": "ace",
+    "doublefault": "double_fault",
+    "df": "double_fault",
+    "winner": "winner",
+    "unforcederror": "unforced_error",
+    "unforced": "unforced_error",
+    "ue": "unforced_error",
+    "forcederror": "forced_error",
+    "forced": "forced_error",
+    "fe": "forced_error",
+    "penalty": "penalty",
+}
+_ENDINGS: dict[Ending, str] = {
+    "retired": r"\bret(\b|ire|d)",
+    "walkover": r"\bw/?o\b|\bwalk ?over",
+    "default": r"\bdef(\b|ault)|\bdisq",
+}
+_DATES = ("%Y-%m-%d", "%Y%m%d", "%Y/%m/%d", "%d %b %y", "%d-%b-%y", "%d %b %Y", "%d-%b-%Y")
+_DATES_IN_FULL = ("%d %B %Y", "%B %d, %Y", "%b %d, %Y", "%d.%m.%Y", "%Y-%m-%d %H:%M:%S")
+
+
+def number(text: str) -> float:
+    value = float(text.replace(",", "."))
+    if not math.isfinite(value):
+        raise ValueError(text)
+    return value
+
+
+def count(text: str) -> int:
+    value = number(text)
+    if value < 0 or not value.is_integer():
+        raise ValueError(text)
+    return int(value)
+
+
+def point_number(text: str) -> int:
+    """Rows before the first point are numbered 0, 0X and 0Y."""
+    return 0 if text in ("0x", "0y") else count(text)
+
+
+def flag(text: str) -> bool:
+    return _FLAGS[text] if text in _FLAGS else bool(count(text))
+
+
+def call(text: str) -> str:
+    """A player's points in a game, as the scoreboard shows them."""
+    if text not in _CALLS:
+        text = str(count(text))
+    return _CALLS.get(text, text)
+
+
+def calls(text: str) -> tuple[str, str]:
+    first, second = re.split(r" *[-–:] *", text)
+    return call(first), call(second)
+
+
+def clock(text: str) -> float:
+    """Seconds from `H:MM:SS` or `M:SS`, or a bare number in the file's own unit."""
+    seconds = 0.0
+    for part in re.sub(r"^.*(days?,? |\d[ t](?=\d))| ?[ap]m$", "", text).split(":", 2):
+        seconds = seconds * 60 + number(part)
+    return seconds
+
+
+def outcome(text: str) -> Outcome | None:
+    return None if ending(text) else _OUTCOMES[re.sub(r"[\W_]", "", text)]
+
+
+def ending(text: str) -> Ending | None:
+    return next((why for why, words in _ENDINGS.items() if re.search(words, text, re.I)), None)
+
+
+@lru_cache(maxsize=4_096)
+def day(text: str) -> datetime.date:
+    """A date in a form that cannot be mistaken. 01/02/2024 can, so it is refused."""
+    for form in _DATES + _DATES_IN_FULL:
+        try:
+            return datetime.datetime.strptime(text, form).date()
+        except ValueError:
+            continue
+    raise ValueError(text)
+
+
+@dataclass(slots=True)
+class Sheet:
+    """One match's cells, a column for each meaning, and the notes made while reading them."""
+
+    rows: list[int]
+    cells: dict[str, tuple[str, ...]]
+    titles: dict[str, str]
+    notes: list[Note] = field(default_factory=list)
+
+    def read(
+        self, meaning: str, parse: Callable[[str], T], kind: Kind = "detail"
+    ) -> list[T | None]:
+        """A column's values. What cannot be read is noted and left blank."""
+        column = self.cells.get(meaning)
+        if column is None:
+            return [None] * len(self.rows)
+        values: dict[str, T | None] = {}
+        unreadable = set()
+        for text in set(column):
+            try:
+                values[text] = None if (bare := plain(text)) in BLANKS else parse(bare)
+            except (ValueError, KeyError):
+                values[text] = None
+                unreadable.add(text)
+        if unreadable:
+            places = [place for place, text in enumerate(column) if text in unreadable]
+            self.note(kind, f"cannot read {column[places[0]][:40]!r}", places, meaning)
+        return [values[text] for text in column]
+
+    def first(self, meaning: str) -> str:
+        """The first cell of a column that is filled in."""
+        cells = self.cells.get(meaning, ())
+        return next((" ".join(text.split()) for text in cells if plain(text) not in BLANKS), "")
+
+    def note(self, kind: Kind, text: str, places: list[int], meaning: str) -> None:
+        if places:
+            more = f" (and in {len(places) - 1} more rows)" * (len(places) > 1)
+            self.notes.append(Note(kind, text + more, self.rows[places[0]], self.titles[meaning]))
+
+    def take(self, places: list[int]) -> None:
+        """Keep these rows, in this order."""
+        if places != list(range(len(self.rows))):
+            self.rows = [self.rows[place] for place in places]
+            for meaning, column in self.cells.items():
+                self.cells[meaning] = tuple(column[place] for place in places)
+
+
+def plain(text: str) -> str:
+    return " ".join(text.casefold().split()).lstrip("'")

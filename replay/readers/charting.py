@@ -1,0 +1,66 @@
+"""The Match Charting Project's match ids and shot codes."""
+
+import re
+from typing import Any
+
+from replay.readers import cells
+from replay.readers.events import Event, tour_event
+from stream_app.messages import Outcome, Player
+
+_ID = re.compile(r"(\d{8})-([MW])-(.+)-([^-]+)-([^-]+)-([^-]+)", re.IGNORECASE)
+_SERVE = re.compile(r"c*[0456]?\+?")
+_FAULT = re.compile(r"[nwdxge!V]+\+?[#@]?")
+_SHOT = re.compile(r"[fbrsvzopuylmhijktq][^fbrsvzopuylmhijktq]*")
+_AT_THE_NET = "vzophijk"
+_LAST_MARK: dict[str, Outcome] = {"*": "winner", "@": "unforced_error", "#": "forced_error"}
+
+
+def read_id(match_id: str) -> tuple[Event, tuple[str, str]] | None:
+    """The event and players of `20240714-M-Wimbledon-F-First_Player-Second_Player`."""
+    found = _ID.fullmatch(match_id)
+    if not found:
+        return None
+    day, sex, event, stage, player1, player2 = (part.replace("_", " ") for part in found.groups())
+    try:
+        date = cells.day(day)
+    except ValueError:
+        return None
+    qualifying = bool(re.fullmatch(r"Q\d", stage))
+    tour = "atp" if sex in "Mm" else "wta"
+    return tour_event(event, date, tour, stage, qualifying), (player1, player2)
+
+
+def read_shots(first: str, second: str, server: Player, winner: Player) -> dict[str, Any]:
+    """The fields of `Point` that the two serve columns give.
+
+    >>> read_shots("4n", "5b28f+1b2v3*", server=1, winner=1)
+    {'serve_no': 2, 'outcome': 'winner', 'rally': 5, 'net1': True, 'net2': False}
+    """
+    code = (second or first).replace(" ", "")
+    if code in ("P", "Q"):
+        return {"outcome": "penalty"}
+    if code in ("", "S", "R"):
+        return {}
+    serve = _SERVE.match(code)
+    assert serve
+    rest = code[serve.end() :]
+    detail: dict[str, Any] = {"serve_no": 2 if second else 1}
+    if _FAULT.fullmatch(rest):
+        return (
+            detail | {"outcome": "double_fault", "rally": 0} if second and winner != server else {}
+        )
+    shots = [serve[0], *_SHOT.findall(rest)]
+    outcome = _LAST_MARK.get(code.rstrip("C")[-1:])
+    if len(shots) == 1 and outcome:
+        outcome, rally, server_won = "ace" if outcome == "winner" else "forced_error", 1, True
+    else:
+        rally = len(shots) - (outcome != "winner")
+        server_won = rally % 2 == 1
+    if not outcome or server_won != (winner == server):
+        return detail
+    came_in = [
+        any(shot[:1] in tuple(_AT_THE_NET) and "=" not in shot or {*shot} & {*"+-"} for shot in own)
+        for own in (shots[::2], shots[1::2])
+    ]
+    net1, net2 = came_in if server == 1 else reversed(came_in)
+    return detail | {"outcome": outcome, "rally": min(rally, 1_000), "net1": net1, "net2": net2}

@@ -1,0 +1,139 @@
+"""How each point was played. Missing is not zero: a column of zeros was not recorded."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median
+from typing import Any
+
+from replay.readers import cells
+from replay.readers.cells import Sheet
+from stream_app.messages import Outcome, Player
+
+KMH_PER_MPH = 1.609344
+DAY = 86_400
+MOST_CONTRADICTED = 0.1
+# An ace is also flagged as a winner, and a double fault as an unforced error, so order matters.
+_FLAGS: tuple[Outcome, ...] = ("ace", "double_fault", "winner", "unforced_error", "forced_error")
+_BY_THE_WINNER = ("ace", "winner")
+
+Columns = dict[str, list[Any]]
+
+
+def read_detail(sheet: Sheet, winners: Sequence[Player | None]) -> Columns:
+    """A column for each field of `Point` that this match has."""
+    outcomes = _outcomes(sheet, winners)
+    kmh = _measure(sheet, "speed_kmh", 300)
+    if not any(kmh):
+        kmh = [mph and round(mph * KMH_PER_MPH, 1) for mph in _measure(sheet, "speed_mph", 186)]
+    columns: Columns = {
+        "outcome": outcomes,
+        "serve_no": _serve_numbers(sheet, outcomes),
+        "speed_kmh": kmh,
+        "rally": _rallies(sheet, outcomes),
+        "distance1": _measure(sheet, "distance1", 2_000),
+        "distance2": _measure(sheet, "distance2", 2_000),
+        "elapsed": _elapsed(sheet),
+    }
+    nets = {meaning: sheet.read(meaning, cells.flag) for meaning in ("net1", "net2")}
+    if any(map(any, nets.values())):
+        columns |= nets
+    return {name: column for name, column in columns.items() if column.count(None) < len(column)}
+
+
+def _measure(sheet: Sheet, meaning: str, most: float) -> list[float | None]:
+    def parse(text: str) -> float | None:
+        if not 0 <= (value := cells.number(text)) <= most:
+            raise ValueError(text)
+        return value or None
+
+    return sheet.read(meaning, parse)
+
+
+def _outcomes(sheet: Sheet, winners: Sequence[Player | None]) -> list[Outcome | None]:
+    outcomes = sheet.read("outcome", cells.outcome)
+    for outcome in _FLAGS:
+        for place in _flagged(sheet, outcome, winners):
+            outcomes[place] = outcomes[place] or outcome
+    kinds = set(outcomes)
+    if "outcome" not in sheet.cells and "forced_error" not in kinds >= {"winner", "unforced_error"}:
+        # Where winners and unforced errors are both recorded, every other point is a forced error.
+        return [outcome or "forced_error" for outcome in outcomes]
+    return outcomes
+
+
+def _flagged(sheet: Sheet, outcome: Outcome, winners: Sequence[Player | None]) -> list[int]:
+    """The rows with this outcome. If one player's column is not trusted, neither is used."""
+    sound: list[int] = []
+    trusted = True
+    for player in (1, 2):
+        meaning = f"{outcome}{player}"
+        if meaning not in sheet.cells:
+            return []
+        raised = [
+            n for n, flag in enumerate(sheet.read(meaning, cells.flag)) if flag and winners[n]
+        ]
+        wrong = [n for n in raised if (winners[n] == player) != (outcome in _BY_THE_WINNER)]
+        text = (
+            f"set on a point that player {player} {'lost' if outcome in _BY_THE_WINNER else 'won'}"
+        )
+        if len(wrong) > max(2, MOST_CONTRADICTED * len(raised)):
+            trusted = False
+            text += "; the flag is not trusted in this match"
+        sheet.note("detail", text, wrong, meaning)
+        sound += set(raised).difference(wrong)
+    return sound if trusted else []
+
+
+def _serve_numbers(sheet: Sheet, outcomes: list[Outcome | None]) -> list[int | None]:
+    numbers = sheet.read("serve_no", _serve)
+    for number, meaning in ((1, "first_in"), (2, "second_in")):
+        for player in "12":
+            if meaning + player in sheet.cells:
+                served = sheet.read(meaning + player, cells.flag)
+                numbers = [
+                    n or (number if flag else None) for n, flag in zip(numbers, served, strict=True)
+                ]
+    if not any(numbers):
+        return numbers
+    return [2 if how == "double_fault" else n for n, how in zip(numbers, outcomes, strict=True)]
+
+
+def _serve(text: str) -> int | None:
+    number = {"1st": 1, "first": 1, "2nd": 2, "second": 2}.get(text) or cells.count(text)
+    return {0: None, 1: 1, 2: 2}[number]
+
+
+def _rallies(sheet: Sheet, outcomes: list[Outcome | None]) -> list[int | None]:
+    for meaning in ("rally", "early_rally"):
+        if any(shots := _measure(sheet, meaning, 1_000)):
+            return [
+                0 if how == "double_fault" else None if count is None else round(count)
+                for count, how in zip(shots, outcomes, strict=True)
+            ]
+    return []
+
+
+def _elapsed(sheet: Sheet) -> list[float | None]:
+    """Seconds from the first row, never running backwards. Whole days are a slip of the clock."""
+    times = sheet.read("elapsed", cells.clock)
+    known = [time for time in times if time is not None]
+    steps = [after - before for before, after in pairwise(known) if after > before]
+    if not steps:
+        return []
+    # A point takes about half a minute, which tells the unit: days, minutes or seconds.
+    usual = median(steps)
+    unit = DAY if usual < 0.005 else 60 if usual < 5 else 1 if usual < 1_000 else 0.001
+    elapsed: list[float | None] = []
+    backwards = []
+    total, last = 0.0, known[0] * unit
+    for place, time in enumerate(times):
+        if time is not None:
+            step = round((time * unit - last) % DAY, 2) % DAY
+            if step < DAY / 2:
+                total, last = min(total + step, 1e7), time * unit
+            else:
+                backwards.append(place)
+                last = time * unit if DAY - step > 600 else last
+        elapsed.append(None if time is None else round(total, 2))
+    sheet.note("clock", "the clock runs backwards; point order decides", backwards, "elapsed")
+    return elapsed

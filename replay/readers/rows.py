@@ -1,0 +1,66 @@
+"""A point as a file states it, and how far such rows bear out a scoreboard."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from stream_app.tennis.scoring import Player, Position, Scoreboard
+
+Pair = tuple[int, int]
+LOVE_ALL = ("0", "0")
+
+
+@dataclass(slots=True)
+class Row:
+    """Scores are as they stood before the point. `missing` counts the points lost just before it.
+
+    A last row with no `winner` is no point: it carries the score that the file ends on.
+    """
+
+    line: int
+    winner: Player | None
+    server: Player | None = None
+    set_no: int | None = None
+    game_no: int | None = None
+    sets: Pair | None = None
+    games: Pair | None = None
+    points: tuple[str, str] | None = None
+    missing: int = 0
+    detail: dict[str, Any] = field(default_factory=dict)
+    extras: dict[str, float | None] | None = None
+
+    @property
+    def states_score(self) -> bool:
+        return bool(self.points or self.games or self.game_no or self.set_no)
+
+    def fits(self, now: Position) -> bool:
+        """Whether all that the row says of the score is true of `now`."""
+        if now.winner:
+            return self.winner is None
+        sets1, sets2, games1, games2, _, _, _ = now.score
+        return (
+            (self.points is None or self.points == now.calls)
+            and (self.set_no is None or self.set_no == sets1 + sets2 + 1)
+            and (self.game_no is None or self.game_no == games1 + games2 + 1)
+            and (self.games is None or self.games == (games1, games2))
+        )
+
+
+def reach(board: Scoreboard, rows: Sequence[Row], first: int, *, excuse: int = 0) -> int:
+    """The first row from `first` on that is at odds with playing on from `board`, or follows a gap.
+
+    Up to `excuse` rows at the start may be at odds, if a later one agrees or the match ends right.
+    """
+    board = Scoreboard(board.position)
+    agreed = False
+    for place in range(first, len(rows)):
+        row = rows[place]
+        if row.missing and place > first:
+            return place if agreed else first
+        if row.fits(board.position):
+            agreed = True
+        elif agreed or place - first >= excuse or board.position.winner:
+            return place if agreed else first
+        if row.winner:
+            board.play(row.winner)
+    return len(rows) if agreed or board.position.winner else first

@@ -1,0 +1,139 @@
+"""The one model of a match that every file, and the simulator, is read into."""
+
+import datetime
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from msgspec.structs import replace
+
+from stream_app.errors import MatchflowError
+from stream_app.messages import End, Ending, Message, Player, Point, Start
+from stream_app.tennis.scoring import Scoreboard
+
+Kind = Literal[
+    "assumed",  # the file leaves out the format or the first server
+    "clock",
+    "detail",  # a flag or a measurement that cannot be right was left out
+    "score column",  # the file's running score is wrong for a moment; its point winners hold
+    "server column",
+    "serving order",
+    "winner",
+    "missing points",
+    "extra points",
+    "cut short",
+    "skipped",
+]
+MENDS: frozenset[Kind] = frozenset({"winner", "missing points", "extra points", "cut short"})
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """Something that was wrong with a match, and what was done about it."""
+
+    kind: Kind
+    text: str
+    row: int | None = None
+    column: str | None = None
+
+    def __str__(self) -> str:
+        place = [f"row {self.row}"] * bool(self.row) + [f"column {self.column}"] * bool(self.column)
+        return f"{', '.join(place)}: {self.text}" if place else self.text
+
+
+class UnreadableFile(MatchflowError):
+    """A file from which no match can be read."""
+
+
+class UnreadableMatch(MatchflowError):
+    """One match cannot be read. The others in its file can."""
+
+    def __init__(self, text: str, row: int | None = None, column: str | None = None) -> None:
+        self.note = Note("skipped", text, row, column)
+        super().__init__(str(self.note))
+
+
+@dataclass(slots=True)
+class RecordedMatch:
+    """A match as the messages that a live feed would have sent, `start` first.
+
+    `score` is from player 1's side. `ending` is None for a match that was played out. `extras`
+    holds a file's own figures for each of `points`, such as `p1_momentum`. `checked` counts the
+    points for which the file states a score or a server, and `agreed` those where it is ours.
+    """
+
+    messages: list[Message]
+    score: str
+    winner: Player | None
+    ending: Ending | None = None
+    round: str | None = None
+    notes: list[Note] = field(default_factory=list)
+    extras: dict[str, list[float | None]] = field(default_factory=dict)
+    checked: int = 0
+    agreed: int = 0
+
+    @classmethod
+    def ending_at(
+        cls, board: Scoreboard, messages: list[Message], why: Ending | None, winner: Player | None
+    ) -> "RecordedMatch":
+        """Close `messages` at `board`. A match that stops short has a winner only if told so."""
+        if board.position.winner:
+            return cls(messages, str(board), board.position.winner)
+        if not (why and winner) or why == "unfinished":
+            why, winner = "unfinished", None
+        end = End(match_id=messages[0].match_id, seq=len(messages), reason=why, winner=winner)
+        return cls([*messages, end], str(board), winner, why)
+
+    @property
+    def start(self) -> Start:
+        start = self.messages[0]
+        assert isinstance(start, Start)
+        return start
+
+    @property
+    def match_id(self) -> str:
+        return self.messages[0].match_id
+
+    @property
+    def points(self) -> list[Point]:
+        return [message for message in self.messages if type(message) is Point]
+
+    @property
+    def complete(self) -> bool:
+        """Whether it was played to its last point. It may still have been `mended`."""
+        return self.ending is None
+
+    @property
+    def mended(self) -> bool:
+        return any(note.kind in MENDS for note in self.notes)
+
+    def amend_start(self, **fields: Any) -> None:
+        self.messages[0] = replace(self.start, **fields)
+
+    def rename(self, match_id: str) -> None:
+        self.messages = [replace(message, match_id=match_id) for message in self.messages]
+
+
+@dataclass(frozen=True, slots=True)
+class Hints:
+    """What the user says where a file does not. `format` overrides the file's."""
+
+    format: str | None = None
+    players: tuple[str, str] | None = None
+    first_server: Player | None = None
+    date: datetime.date | None = None
+
+
+@dataclass(slots=True)
+class Draft:
+    """A match found in a file but not yet scored: cheap to list, pick or send to a process.
+
+    Two drafts with one id and one `fingerprint` are the same match.
+    """
+
+    file: str
+    match_id: str
+    players: tuple[str, ...]
+    fingerprint: int
+    size: int
+    build: Callable[[], RecordedMatch]
