@@ -1,0 +1,162 @@
+"""The Faust app: one agent on the input, and one table of matches."""
+
+import asyncio
+import contextlib
+import gc
+import logging
+from collections.abc import Coroutine
+from dataclasses import dataclass
+from typing import Any
+
+from stream_app import roles
+from stream_app.engine import Engine
+from stream_app.kafka import topics
+from stream_app.kafka.cluster import ROLE_WAIT
+from stream_app.messages import encode
+from stream_app.outputs import Pulse
+from stream_app.worker import metrics
+from stream_app.worker.internals import App, Input, Undecoded
+from stream_app.worker.internals import Membership as Membership
+from stream_app.worker.keeper import Keeper, now
+from stream_app.worker.outbox import KafkaOutbox, open_outbox
+from stream_app.worker.processor import Processor
+from stream_app.worker.records import Share
+
+log = logging.getLogger(__name__)
+
+PULSE_EVERY = 1.0
+HANDOVER = 3.0  # the next owner does again whatever is not stored by then
+YOUNG_OBJECTS = 50_000
+
+
+@dataclass
+class Tenure:
+    """What the worker holds between two rebalances."""
+
+    input: Input
+    processor: Processor
+    keeper: Keeper
+    keeping: asyncio.Task[None]
+    pulsing: asyncio.Task[None]
+
+
+class Worker:
+    """Any failure ends it. Faust would restart the agent in place and skip the event."""
+
+    def __init__(self, membership: Membership, engine: Engine, max_matches: int) -> None:
+        self._membership = membership
+        self._engine = engine
+        self._max_matches = max_matches
+        self._tenure: Tenure | None = None
+        self._failure: asyncio.Future[BaseException] = asyncio.Future()
+
+    async def run(self) -> None:
+        await self._membership.cluster.ensure_topics(ROLE_WAIT)
+        async with open_outbox(self._membership.cluster, self._fail) as self._outbox:
+            self._build_app(self._outbox)
+            running = self._watch(self._run_app())
+            try:
+                raise await asyncio.shield(self._failure)
+            finally:
+                running.cancel()
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(self._app.stop(), HANDOVER + 2)
+
+    def trouble(self) -> str | None:
+        if self._tenure is None:
+            return "joining the other workers and recovering matches"
+        if self._outbox.is_overdue:
+            return "Kafka is not taking the outputs"
+        source = self._tenure.input
+        if silent := set(source.partitions) - set(source.lags()):
+            return f"Kafka is not answering for partitions {sorted(silent)}"
+        return None
+
+    def _build_app(self, outbox: KafkaOutbox) -> None:
+        self._app = app = App(self._membership, outbox.room)
+        points = app.topic(topics.POINTS, schema=Undecoded(), acks=False)
+        changelog = app.topic(topics.CHANGELOG, acks=False)
+        self._table = app.Table("matches", changelog_topic=changelog, on_recover=self._take_over)
+        app.on_partitions_revoked.connect(self._hand_over)
+        app.on_before_shutdown.connect(self._hand_over)
+
+        @app.agent(points)
+        async def score(fetches: Any) -> None:
+            try:
+                async for shares in fetches.noack():
+                    self._handle(shares)
+            except Exception as error:
+                self._fail(error)
+
+    async def _run_app(self) -> None:
+        self._watch(self._app.start())
+        raise await self._app.failure()
+
+    def _handle(self, shares: list[Share]) -> None:
+        assert self._tenure, "Faust delivers nothing during a rebalance"
+        self._tenure.processor.handle(shares, now())
+        if times := [share.records[0].timestamp for share in shares if share.records]:
+            metrics.LATENCY.observe(max(0, now() - min(times)) / 1000)
+            metrics.RECORDS.inc(sum(len(share.records) for share in shares))
+
+    async def _take_over(self) -> None:
+        source, outbox = self._app.input, self._outbox
+        table = self._table.data
+        processor = Processor(
+            self._engine, table, source.partitions, outbox.send, self._max_matches
+        )
+        keeper = Keeper(processor.shards, outbox, source.commit)
+        keeping, pulsing = self._watch(keeper.run()), self._watch(self._pulse(source))
+        self._tenure = Tenure(source, processor, keeper, keeping, pulsing)
+        metrics.MATCHES.set_function(lambda: processor.unfinished)
+        metrics.ENTRIES.set_function(lambda: len(table))
+        log.info("serving partitions %s: %d matches", source.partitions, processor.unfinished)
+
+    async def _hand_over(self, *_: Any, **__: Any) -> None:
+        tenure, self._tenure = self._tenure, None
+        if tenure:
+            tenure.pulsing.cancel()
+            tenure.keeper.finish()
+            if not self._failure.done():
+                await asyncio.wait([tenure.keeping], timeout=HANDOVER)
+            tenure.keeping.cancel()
+            metrics.LAG.clear()
+
+    async def _pulse(self, source: Input) -> None:
+        """Tell the gateways of each partition on which a point sent now would come through."""
+        for _ in range(20):
+            if len(source.lags()) < len(source.partitions):
+                await asyncio.sleep(PULSE_EVERY / 20)
+        while True:
+            for partition, lag in source.lags().items():
+                metrics.LAG.labels(partition).set(lag)
+                if not self._outbox.is_overdue:
+                    pulse = Pulse(partition=partition, lag=lag, time=now())
+                    self._outbox.send(topics.PULSES, partition, [(None, encode(pulse), now())])
+            await asyncio.sleep(PULSE_EVERY)
+
+    def _watch(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        def ended(task: asyncio.Task[None]) -> None:
+            if not task.cancelled() and (error := task.exception()):
+                self._fail(error)
+
+        task = asyncio.create_task(work)
+        task.add_done_callback(ended)
+        return task
+
+    def _fail(self, error: BaseException) -> None:
+        if self._tenure:
+            self._tenure.keeping.cancel()  # its matches may be ahead of their outputs
+        if not self._failure.done():
+            self._failure.set_result(error)
+
+
+async def work(
+    membership: Membership, engine: Engine, max_matches: int, health: tuple[str, int] | None
+) -> None:
+    # Libraries and models never become garbage, and a batch's objects make no cycles.
+    gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
+    worker = Worker(membership, engine, max_matches)
+    async with roles.health_port(health, worker.trouble):
+        await worker.run()

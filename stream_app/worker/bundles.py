@@ -1,0 +1,48 @@
+"""A copy of every bundle that a worker has run, so that a match ends on the model it began with."""
+
+import logging
+import tempfile
+from functools import partial
+from pathlib import Path
+from urllib.parse import quote
+
+import msgspec
+
+from stream_app.bundle import MANIFEST, Bundle, BundleError, load_bundle
+from stream_app.engine import Engine
+from stream_app.ratings.history import priors_from
+
+log = logging.getLogger(__name__)
+
+
+def load_engine(model: Path | None, results: Path | None, data_dir: Path) -> Engine:
+    bundle = load_bundle(model)
+    keep(bundle, data_dir)
+    engine = Engine(bundle, priors_from(bundle.ratings, results), partial(find, data_dir))
+    engine.warm_up()
+    return engine
+
+
+def keep(bundle: Bundle, data_dir: Path) -> None:
+    """Each file is moved into place whole, since workers may share the folder."""
+    folder = _folder(data_dir, bundle.version)
+    folder.mkdir(parents=True, exist_ok=True)
+    files = {**bundle.files, MANIFEST: msgspec.json.encode(bundle.manifest)}
+    with tempfile.TemporaryDirectory(dir=folder.parent) as drafts:
+        for name, content in files.items():
+            copy, draft = folder / name, Path(drafts, name)
+            if not (copy.exists() and copy.read_bytes() == content):
+                draft.write_bytes(content)
+                draft.replace(copy)
+
+
+def find(data_dir: Path, version: str) -> Bundle | None:
+    try:
+        return load_bundle(_folder(data_dir, version))
+    except BundleError as error:
+        log.warning("matches that began on model %s go on with the new one: %s", version, error)
+        return None
+
+
+def _folder(data_dir: Path, version: str) -> Path:
+    return data_dir / "bundles" / quote(version, safe="")

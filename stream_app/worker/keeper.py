@@ -1,0 +1,97 @@
+"""The order that loses nothing: outputs stored, then the changelog, then the input's offsets."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Protocol
+
+from stream_app.kafka import topics
+from stream_app.messages import encode
+from stream_app.worker import metrics
+from stream_app.worker.records import Send
+from stream_app.worker.shard import Change, Shard
+
+INTERVAL = 1.0  # at most this much work is done again after a crash
+SLICE = 0.0002
+PAUSE = 0.001
+
+
+class Outbox(Protocol):
+    @property
+    def send(self) -> Send: ...
+
+    async def delivered(self) -> None:
+        """Wait until Kafka has all that was sent before the call."""
+
+
+class Keeper:
+    """`commit` acknowledges each partition's input, up to an offset."""
+
+    def __init__(
+        self,
+        shards: Mapping[int, Shard],
+        outbox: Outbox,
+        commit: Callable[[dict[int, int]], Awaitable[object]],
+    ) -> None:
+        self._shards = list(shards.values())
+        self._outbox = outbox
+        self._commit = commit
+        self._committed: dict[int, int] = {}
+        self._finishing = asyncio.Event()
+
+    async def run(self) -> None:
+        """Checkpoint at intervals, and for the last time after `finish`."""
+        last = False
+        while not last:
+            try:
+                last = await asyncio.wait_for(self._finishing.wait(), INTERVAL)
+            except TimeoutError:
+                last = False
+            await self.checkpoint()
+
+    def finish(self) -> None:
+        self._finishing.set()
+
+    async def checkpoint(self) -> None:
+        """Input goes on meanwhile, so a match may be saved further on than the offsets say."""
+        began = time.monotonic()
+        positions = {shard.partition: shard.position for shard in self._shards if shard.position}
+        deletions = [(shard.partition, each) for shard in self._shards for each in shard.deletions]
+        for shard in self._shards:
+            shard.deletions.clear()
+        changes = await self._save()
+        if not changes and positions == self._committed:
+            return
+        await self._outbox.delivered()
+
+        for partition, records in changes.items():
+            self._outbox.send(topics.CHANGELOG, partition, [(*each, now()) for each in records])
+        await self._outbox.delivered()
+
+        # Only now can no crash bring a deleted match back.
+        for partition, deleted in deletions:
+            record = (deleted.match_id.encode(), encode(deleted), now())
+            self._outbox.send(topics.STATUS, partition, [record])
+            await self._outbox.delivered()
+
+        if positions != self._committed:
+            await self._commit(positions)
+            self._committed = positions
+        metrics.CHECKPOINTS.observe(time.monotonic() - began)
+
+    async def _save(self) -> dict[int, list[Change]]:
+        """In slices too short to hold a point up. Under load they grow, to a fifth of the time."""
+        changes: dict[int, list[Change]] = {}
+        slice_ends = time.perf_counter() + SLICE
+        for shard in self._shards:
+            for slot in shard.changed.union(shard.lapsed()):
+                changes.setdefault(shard.partition, []).extend(shard.save(slot))
+                if (paused := time.perf_counter()) > slice_ends and not self._finishing.is_set():
+                    await asyncio.sleep(PAUSE)
+                    resumed = time.perf_counter()
+                    slice_ends = resumed + max(SLICE, (resumed - paused) / 4)
+        return changes
+
+
+def now() -> int:
+    return time.time_ns() // 1_000_000

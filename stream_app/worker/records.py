@@ -1,0 +1,28 @@
+"""Kafka's records, as much of them as the worker's logic needs."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, Protocol
+
+
+class Record(Protocol):
+    offset: int
+    timestamp: int
+    key: bytes | None
+    value: bytes | None
+    headers: Sequence[tuple[str, bytes | None]]
+
+
+class Share(NamedTuple):
+    """One partition's part of a fetch: all that it holds from offset `start` up to `end`."""
+
+    partition: int
+    start: int
+    end: int
+    records: Sequence[Record]
+
+
+# Key, value (None erases the key from a compacted topic) and time in Unix milliseconds.
+Outgoing = tuple[bytes | None, bytes | None, int]
+
+# Queues records for a topic and partition, in order, without waiting.
+Send = Callable[[str, int, Iterable[Outgoing]], None]
