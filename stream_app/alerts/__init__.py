@@ -1,0 +1,1 @@
+"""Alerts for coaches: subscriptions, matching and delivery."""

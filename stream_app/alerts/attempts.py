@@ -1,0 +1,37 @@
+"""How one try at a delivery ended, in words that hold nothing of the destination's URL."""
+
+import time
+from email.utils import parsedate_to_datetime
+from typing import NamedTuple
+
+TIMEOUT = 15.0
+
+
+class Attempt(NamedTuple):
+    """`wait` is how many seconds the destination has asked to be left alone."""
+
+    delivered: bool
+    reason: str = ""
+    gone: bool = False
+    wait: float = 0.0
+
+
+DELIVERED = Attempt(True)
+NO_ANSWER = Attempt(False, "it did not answer in time")
+
+
+def answered(status: int, retry_after: str | None) -> Attempt:
+    """What an HTTP answer means, by the Standard Webhooks specification."""
+    if 200 <= status < 300:
+        return DELIVERED
+    note = ", and redirects are not followed" if 300 <= status < 400 else ""
+    return Attempt(False, f"it answered {status}{note}", status == 410, _seconds(retry_after or ""))
+
+
+def _seconds(retry_after: str) -> float:
+    try:
+        if retry_after[:1].isdecimal():
+            return float(retry_after)
+        return max(0.0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+    except (ValueError, OverflowError):
+        return 0.0

@@ -1,0 +1,152 @@
+"""What the operator can do, from the command line or the page."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import msgspec
+
+from stream_app.alerts.attempts import TIMEOUT
+from stream_app.alerts.directory import Change, Directory, delete, put, write
+from stream_app.alerts.matcher import search_words
+from stream_app.alerts.networks import Networks
+from stream_app.alerts.notices import Notice, Receipt, read_entry, trial_notice
+from stream_app.alerts.subscriptions import (
+    MAX_DESTINATIONS,
+    MAX_SUBSCRIPTIONS,
+    Coach,
+    Destination,
+    Health,
+    Rules,
+    Subscription,
+    Trial,
+    now_ms,
+)
+from stream_app.alerts.view import one_line
+from stream_app.errors import MatchflowError
+from stream_app.kafka import topics
+from stream_app.kafka.cluster import Cluster
+
+NOTIFIER_WAIT = 10.0
+
+T = TypeVar("T")
+
+
+def draft(directory: Directory, fields: dict[str, Any], urls: Sequence[str]) -> Subscription:
+    """A new subscription from `coach`, `player`, `match` and `rules`. Slow the first time."""
+    if len(directory.subscriptions) >= MAX_SUBSCRIPTIONS:
+        raise MatchflowError(f"there are {MAX_SUBSCRIPTIONS} subscriptions already, the limit")
+    if len(urls) > MAX_DESTINATIONS:
+        raise MatchflowError(f"a subscription has at most {MAX_DESTINATIONS} destinations")
+    names = {name: one_line(fields.get(name) or "") or None for name in ("coach", "player")}
+    if names["coach"] is None:
+        raise MatchflowError("give the coach a name")
+    if names["player"] and not search_words(names["player"]):
+        raise MatchflowError(f"{names['player']!r} cannot be a player's name")
+    subscription = _checked(fields | names | {"match": fields.get("match") or None}, Subscription)
+    networks = Networks(directory.policy.allowed)
+    destinations = [_destination(number, url, networks) for number, url in enumerate(urls, 1)]
+    if len({destination.url for destination in destinations}) < len(destinations):
+        raise MatchflowError("the same destination is given twice")
+    return msgspec.structs.replace(subscription, destinations=tuple(destinations))
+
+
+def _destination(number: int, url: str, networks: Networks) -> Destination:
+    from stream_app.alerts.destinations import parse_destination  # imports Apprise
+
+    try:
+        return parse_destination(url, networks)
+    except MatchflowError as error:
+        raise MatchflowError(f"destination {number} is refused: {error}") from None
+
+
+def _checked(fields: object, kind: type[T]) -> T:
+    try:
+        return msgspec.convert(fields, kind)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at ")
+        name = place.strip("`$.").removeprefix("rules.").partition("[")[0].replace("_", " ")
+        raise MatchflowError(f"{name}: {problem}" if name else problem) from None
+
+
+def add(directory: Directory, subscription: Subscription) -> list[Change]:
+    is_new = subscription.coach not in directory.coaches
+    return [put(Coach(id=subscription.coach))] * is_new + [put(subscription)]
+
+
+def change_rules(directory: Directory, subscription_id: str, rules: object) -> list[Change]:
+    subscription = directory.find(subscription_id)
+    return [
+        put(msgspec.structs.replace(subscription, rules=_checked(rules, Rules), since=now_ms()))
+    ]
+
+
+def remove(directory: Directory, subscription_id: str) -> list[Change]:
+    """A coach's link ends with their last subscription."""
+    gone = directory.find(subscription_id)
+    changes = [delete(Subscription, gone.id), delete(Trial, gone.id)]
+    changes += [delete(Health, destination.id) for destination in gone.destinations]
+    if sum(other.coach == gone.coach for other in directory.subscriptions.values()) == 1:
+        changes.append(delete(Coach, gone.coach))
+    return changes
+
+
+def renew_link(directory: Directory, coach: str) -> list[Change]:
+    return [put(Coach(id=find_coach(directory, coach).id))]
+
+
+def find_coach(directory: Directory, coach: str) -> Coach:
+    if coach not in directory.coaches:
+        raise MatchflowError(f"no coach is called {coach!r}; see `matchflow alerts list`")
+    return directory.coaches[coach]
+
+
+async def store(cluster: Cluster, directory: Directory, changes: list[Change]) -> None:
+    async with cluster.producer() as producer:
+        await write(producer, changes)
+    for change in changes:
+        directory.apply(change)
+
+
+def describe(directory: Directory, subscription: Subscription) -> dict[str, Any]:
+    """All that a listing may show: no URL and no secret."""
+    destinations = []
+    for destination in subscription.destinations:
+        health = directory.health.get(destination.id)
+        state, reason = (health.state, health.reason) if health else ("untried", "")
+        destinations.append(
+            {"id": destination.id, "service": destination.service, "state": state, "reason": reason}
+        )
+    return {
+        "id": subscription.id,
+        "coach": subscription.coach,
+        "player": subscription.player,
+        "match": subscription.match,
+        "follows": subscription.follows,
+        "rules": msgspec.to_builtins(subscription.rules, order="deterministic"),
+        "destinations": destinations,
+    }
+
+
+async def try_out(cluster: Cluster, subscription: Subscription) -> dict[Destination, str | None]:
+    """Have the notifier send a test alert. Gives each destination's failure, or None."""
+    trial = Trial(id=subscription.id)
+    expected = trial_notice(trial, subscription).id
+    receipts: dict[str, Receipt] = {}
+    published = False
+    async with cluster.consumer(topics.DELIVERIES, start="end") as consumer:
+        await store(cluster, Directory(), [put(trial)])
+        try:
+            async with asyncio.timeout(NOTIFIER_WAIT) as deadline:
+                while not published or len(receipts) < len(subscription.destinations):
+                    entry = read_entry((await consumer.getone()).value)
+                    if isinstance(entry, Notice) and entry.id == expected:
+                        published = True
+                        deadline.reschedule(asyncio.get_running_loop().time() + 3 * TIMEOUT)
+                    elif isinstance(entry, Receipt) and entry.notice == expected:
+                        receipts[entry.destination] = entry
+        except TimeoutError:
+            raise MatchflowError(
+                "the notifier did not answer; start `matchflow serve` or `matchflow notifier`"
+            ) from None
+    return {d: receipts[d.id].reason or None for d in subscription.destinations}

@@ -1,0 +1,146 @@
+"""From updates to notices, for every subscription at once. No I/O, no clock."""
+
+import re
+from collections import OrderedDict, defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from stream_app.alerts.history import History
+from stream_app.alerts.notices import Notice
+from stream_app.alerts.subscriptions import Subscription
+from stream_app.alerts.watcher import Reasons, Step, Watcher
+from stream_app.outputs import IN_PLAY, Alert, Update
+from stream_app.ratings.names import mentions, name_key
+from stream_app.tennis.scoring import Player
+
+MAX_IN_PLAY = 20_000
+MAX_ENDED = 2_000  # kept for an undo of match point, and to know their repeats
+MAX_REASONS_HELD = 20_000
+_NO_REASONS: Reasons = {}
+
+Run = tuple[str, int]
+
+
+@dataclass(slots=True)
+class _Match:
+    update: Update
+    history: History = field(default_factory=History)
+    watchers: list[Watcher] = field(default_factory=list)
+    revision: int = -1
+
+
+class Matcher:
+    """Give it each match's updates in order; repeats are ignored."""
+
+    def __init__(self) -> None:
+        self._subscriptions: dict[str, Subscription] = {}
+        self._index: defaultdict[str, set[str]] = defaultdict(set)
+        self._revision = 0
+        self._in_play: OrderedDict[Run, _Match] = OrderedDict()
+        self._ended: OrderedDict[Run, _Match] = OrderedDict()
+        self._reasons: OrderedDict[tuple[Run, int], Reasons] = OrderedDict()
+
+    def __len__(self) -> int:
+        return len(self._in_play) + len(self._ended)
+
+    def subscribe(self, subscription: Subscription) -> None:
+        self.unsubscribe(subscription.id)
+        self._subscriptions[subscription.id] = subscription
+        for key in _keys(subscription):
+            self._index[key].add(subscription.id)
+
+    def unsubscribe(self, subscription_id: str) -> None:
+        self._revision += 1
+        if subscription := self._subscriptions.pop(subscription_id, None):
+            for key in _keys(subscription):
+                self._index[key].remove(subscription_id)
+                if not self._index[key]:
+                    del self._index[key]
+
+    def explain(self, alert: Alert) -> None:
+        """Keep the reasons of an alert of the engine's, for the update that goes with it."""
+        key = ((alert.match_id, alert.run), alert.seq)
+        self._reasons[key] = {**self._reasons.get(key, {}), alert.kind: alert.reasons}
+        _trim(self._reasons, MAX_REASONS_HELD)
+
+    def match(self, update: Update) -> list[Notice]:
+        key = (update.match_id, update.run)
+        match = self._in_play.get(key) or self._ended.get(key)
+        if match is None:
+            match = _Match(update)
+            match.history.record(update)
+            self._keep(key, match)
+            return []
+        previous, history = match.update, match.history
+        if update.seq <= previous.seq:
+            return []
+        match.update = update
+        self._keep(key, match)
+        if match.revision != self._revision or update.cause == "amend":
+            self._find_watchers(match)
+        if not match.watchers:
+            history.record(update)
+            return []
+        before = history.back(0)
+        history.record(update)
+        reasons = self._reasons.get((key, update.seq), _NO_REASONS)
+        step = Step(update, previous, history, before, [history.back(0)], reasons)
+        return [notice for watcher in match.watchers for notice in watcher.tell(step)]
+
+    def _keep(self, key: Run, match: _Match) -> None:
+        """File the match last, so that the one that has been quiet longest is dropped first."""
+        if self._in_play.pop(key, None) is None:
+            self._ended.pop(key, None)
+        if match.update.status in IN_PLAY:
+            self._in_play[key] = match
+            _trim(self._in_play, MAX_IN_PLAY)
+        else:
+            self._ended[key] = match
+            _trim(self._ended, MAX_ENDED)
+
+    def _find_watchers(self, match: _Match) -> None:
+        update = match.update
+        keys = {_match_key(update.match_id)}.union(*map(search_words, update.players))
+        near = {found for key in keys for found in self._index.get(key, ())}
+        known = {watcher.subscription.id: watcher for watcher in match.watchers}
+        match.watchers, match.revision = [], self._revision
+        for subscription in (self._subscriptions[found] for found in sorted(near)):
+            if side := _side(subscription, update):
+                watcher = known.get(subscription.id)
+                if watcher is None or watcher.side != side:
+                    watcher = Watcher(subscription, side)
+                watcher.subscription = subscription
+                match.watchers.append(watcher)
+
+
+def _side(subscription: Subscription, update: Update) -> Player | None:
+    """Whose side the subscription takes here, if any. With no player named, it is player 1's."""
+    if update.source != "live" and not subscription.rules.replays:
+        return None
+    if subscription.player is None or mentions(subscription.player, update.players[0]):
+        return 1
+    return 2 if mentions(subscription.player, update.players[1]) else None
+
+
+def _keys(subscription: Subscription) -> set[str]:
+    if subscription.match:
+        return {_match_key(subscription.match)}
+    return set(search_words(subscription.player or ""))
+
+
+def search_words(name: str) -> set[str]:
+    """Two spellings of one player have one of these in common."""
+    partners = [re.findall(r"[\w'’]+", partner) for partner in re.split(r"[/&]", name)]
+    pieces = [
+        p for words in partners for n in range(len(words)) for p in (words[n : n + 1], words[n:])
+    ]
+    return {key for piece in pieces if len(key := name_key(" ".join(piece))) > 1}
+
+
+def _match_key(match_id: str) -> str:
+    return f"#{match_id}"
+
+
+def _trim(oldest_first: OrderedDict[Any, Any], limit: int) -> None:
+    if len(oldest_first) > limit:
+        oldest_first.popitem(last=False)

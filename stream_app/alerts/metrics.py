@@ -1,0 +1,20 @@
+"""The notifier's Prometheus metrics. No label holds a name, an id or a URL."""
+
+from prometheus_client import Counter, Gauge, Histogram
+
+_OURS = "matchflow_notifier_"
+
+UPDATES = Counter(_OURS + "updates", "Updates read")
+NOTICES = Counter(_OURS + "alerts", "Alerts made", ["kind"])
+STALE = Counter(_OURS + "stale_alerts", "Alerts that were too old to send when they were made")
+ATTEMPTS = Counter(_OURS + "attempts", "Tries at a delivery", ["service", "result"])
+DELIVERIES = Counter(_OURS + "deliveries", "Deliveries that have ended", ["service", "outcome"])
+LATENCY = Histogram(
+    _OURS + "delivery_seconds",
+    "From the point reaching Kafka to the destination accepting its alert",
+    buckets=(0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300),
+)
+LAG = Gauge(_OURS + "lag", "Updates and engine alerts not yet read")
+WAITING = Gauge(_OURS + "waiting", "Deliveries queued or being retried")
+SUBSCRIPTIONS = Gauge(_OURS + "subscriptions", "Subscriptions")
+MATCHES = Gauge(_OURS + "matches", "Matches in memory")

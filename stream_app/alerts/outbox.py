@@ -1,0 +1,171 @@
+"""Brings notices to their destinations. Each URL has a queue of its own, and waits for no other."""
+
+import asyncio
+import logging
+import random
+from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import dataclass
+from typing import Any, Final
+
+from stream_app.alerts import metrics
+from stream_app.alerts.attempts import Attempt
+from stream_app.alerts.directory import Directory, put
+from stream_app.alerts.notices import Notice, Outcome, Receipt
+from stream_app.alerts.subscriptions import MAX_EXPIRY, Destination, Health, now_ms
+
+log = logging.getLogger(__name__)
+
+MAX_WAITING = 200  # for one URL
+FIRST_PAUSE = 0.5
+LONGEST_PAUSE = 30.0
+TRIES_IN_TURN = 3  # then a notice lets those behind it pass: it may be the only one refused
+
+Send = Callable[[Destination, Notice], Awaitable[Attempt]]
+
+
+@dataclass(slots=True, eq=False)
+class _Letter:
+    notice: Notice
+    destination: Destination
+    tries: int = 0
+
+
+class Outbox:
+    """`report` is given each receipt, and each change in a destination's health, to store."""
+
+    def __init__(
+        self, directory: Directory, send: Send, report: Callable[[Receipt | Health], None]
+    ) -> None:
+        self._directory, self._send, self._report = directory, send, report
+        self._queues: dict[str, list[_Letter]] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._open = asyncio.Event()
+        self._attempts: set[asyncio.Task[Attempt]] = set()
+
+    def __len__(self) -> int:
+        return sum(map(len, self._queues.values()))
+
+    def open(self) -> None:
+        """Nothing is sent before this."""
+        self._open.set()
+
+    async def close(self, grace: float = 2.0) -> None:
+        """Let the attempts under way finish, so that the next start need not repeat them."""
+        self._open.clear()
+        if self._attempts:
+            await asyncio.wait(self._attempts, timeout=grace)
+        tasks = [*self._tasks, *self._attempts]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def post(self, notice: Notice, destination: Destination, *, maybe_sent: bool = False) -> None:
+        letter = _Letter(notice, destination, int(maybe_sent))
+        if notice.kind == "test":
+            self._start(self._try_once(letter))
+            return
+        queue = self._queues.get(destination.url)
+        if queue is None:
+            queue = self._queues[destination.url] = []
+            self._start(self._work_through(destination.url, queue))
+        if notice.withdraws and self._take_back(queue, letter):
+            return
+        if len(queue) >= MAX_WAITING:
+            self._settle(queue.pop(0), "expired")
+        queue.append(letter)
+
+    def _take_back(self, queue: list[_Letter], withdrawal: _Letter) -> bool:
+        """Cancel the notice if it still waits. True if nobody can have seen it."""
+        for letter in queue:
+            if (letter.notice.id, letter.destination) == (
+                withdrawal.notice.withdraws,
+                withdrawal.destination,
+            ):
+                queue.remove(letter)
+                self._settle(letter, "cancelled")
+                if not letter.tries:
+                    self._settle(withdrawal, "cancelled")
+                return not letter.tries
+        return False
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _try_once(self, letter: _Letter) -> None:
+        await self._open.wait()
+        attempt = await self._attempt(letter)
+        if not attempt.delivered:
+            self._settle(letter, "failed", attempt.reason)
+
+    async def _work_through(self, url: str, queue: list[_Letter]) -> None:
+        pause = FIRST_PAUSE
+        while await self._open.wait() and queue:
+            letter = min(queue, key=lambda waiting: waiting.tries // TRIES_IN_TURN)
+            if outcome := self._why_not(letter):
+                queue.remove(letter)
+                self._settle(letter, outcome)
+                continue
+            attempt = await self._attempt(letter)
+            if attempt.delivered:
+                pause = FIRST_PAUSE
+                if letter in queue:
+                    queue.remove(letter)
+            elif not attempt.gone:
+                backoff = pause * random.uniform(1, 1.5)
+                await asyncio.sleep(max(backoff, min(attempt.wait, MAX_EXPIRY)))
+                pause = min(2 * pause, LONGEST_PAUSE)
+        del self._queues[url]
+
+    def _why_not(self, letter: _Letter) -> Outcome | None:
+        subscription = self._directory.subscriptions.get(letter.notice.subscription)
+        if subscription is None or letter.destination not in subscription.destinations:
+            return "cancelled"
+        health = self._directory.health.get(letter.destination.id)
+        if health and health.state == "gone":
+            return "failed"
+        return "expired" if now_ms() > letter.notice.expires else None
+
+    async def _attempt(self, letter: _Letter) -> Attempt:
+        letter.tries += 1
+        task = asyncio.create_task(self._send_and_note(letter))
+        self._attempts.add(task)
+        task.add_done_callback(self._attempts.discard)
+        return await task
+
+    async def _send_and_note(self, letter: _Letter) -> Attempt:
+        destination = letter.destination
+        try:
+            attempt = await self._send(destination, letter.notice)
+        except Exception as error:  # its text, and so a traceback, could hold the URL
+            attempt = Attempt(False, f"sending raised {type(error).__name__}")
+        metrics.ATTEMPTS.labels(destination.service, "ok" if attempt.delivered else "failed").inc()
+        if attempt.delivered:
+            metrics.LATENCY.observe((now_ms() - letter.notice.time) / 1000)
+            self._settle(letter, "delivered")
+        self._note_health(destination, attempt)
+        return attempt
+
+    def _note_health(self, destination: Destination, attempt: Attempt) -> None:
+        known = self._directory.health.get(destination.id)
+        gone = attempt.gone or (known is not None and known.state == "gone")
+        state: Final = "ok" if attempt.delivered else "gone" if gone else "failing"
+        if known and (known.state, known.reason) == (state, attempt.reason):
+            return
+        if not attempt.delivered:
+            log.warning("%r is %s: %s", destination, state, attempt.reason)
+        elif known:
+            log.info("%r works again", destination)
+        health = Health(id=destination.id, state=state, reason=attempt.reason)
+        self._directory.apply(put(health))
+        self._report(health)
+
+    def _settle(self, letter: _Letter, outcome: Outcome, reason: str = "") -> None:
+        destination = letter.destination
+        metrics.DELIVERIES.labels(destination.service, outcome).inc()
+        self._report(
+            Receipt(
+                notice=letter.notice.id, destination=destination.id, outcome=outcome, reason=reason
+            )
+        )

@@ -1,0 +1,187 @@
+"""One subscription in one match: what to say, when to keep quiet, and what to take back."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from stream_app.alerts import cues
+from stream_app.alerts.cues import Cue, Scene
+from stream_app.alerts.history import History, Moment
+from stream_app.alerts.notices import MAX_REASONS, Notice, notice_id
+from stream_app.alerts.subscriptions import RESULTS, Kind, Subscription
+from stream_app.alerts.view import View, one_line
+from stream_app.outputs import IN_PLAY, Update
+from stream_app.tennis.scoring import Player
+
+# Results and corrections stay worth reading long after a word on momentum has gone stale.
+LASTING_MS = 30 * 60_000
+LABELS = {"live": "", "replay": "[Replay] ", "simulated": "[Simulated] "}
+
+# The engine's reasons for its own alerts at one update, by kind.
+Reasons = Mapping[str, tuple[str, ...]]
+_SWING = frozenset[Kind]({"swing"})
+
+
+class Step(NamedTuple):
+    """One update of a match. `before` was the latest moment until it came, and `news` is now."""
+
+    update: Update
+    previous: Update
+    history: History
+    before: Moment
+    news: list[Moment]
+    reasons: Reasons
+
+
+class Told(NamedTuple):
+    """An alert that stands. `result` is what must stay true of a result for it to stand."""
+
+    id: str
+    seq: int
+    point_no: int
+    sets: int
+    kinds: tuple[Kind, ...]
+    line: str
+    chance: float
+    result: object
+
+
+class Watcher:
+    __slots__ = ("_first_chance", "_told", "side", "subscription")
+
+    def __init__(self, subscription: Subscription, side: Player) -> None:
+        self.subscription = subscription
+        self.side = side
+        self._told: list[Told] = []
+        self._first_chance: float | None = None
+
+    def tell(self, step: Step) -> list[Notice]:
+        update = step.update
+        if update.time < self.subscription.since:
+            return []
+        notices = [] if update.cause == "point" else self._withdraw(step)
+        scene = None
+        if self._first_chance is None:
+            self._first_chance = View(update, self.side).ours(step.previous.p_match)
+        found: dict[Kind, Cue] = {}
+        rules, played = self.subscription.rules, update.cause in ("point", "score")
+        if update.status not in IN_PLAY:
+            if "match_result" in rules.kinds and (step.previous.status in IN_PLAY or notices):
+                scene = self._scene(step)
+                found["match_result"] = cues.match_result(scene)
+        elif played:
+            if "set_result" in rules.kinds and len(update.set_scores) > len(
+                step.previous.set_scores
+            ):
+                scene = self._scene(step)
+                found["set_result"] = cues.set_result(scene)
+                found |= cues.cues_in_play(scene, rules.kinds - {"win_chance"})
+            elif (update.changeover or not rules.changeover) and (kinds := self._awake(update)):
+                scene = self._scene(step)
+                found = cues.cues_in_play(scene, kinds)
+        if scene and found:
+            notices.append(self._announce(scene, found, step.reasons))
+        return notices
+
+    def _awake(self, update: Update) -> frozenset[Kind]:
+        """The kinds that the cooldown lets through. A swing may always confirm its warning."""
+        rules = self.subscription.rules
+        for told in reversed(self._told):
+            if update.point_no - told.point_no >= rules.cooldown:
+                break
+            if "swing" in told.kinds or told.kinds[0] not in RESULTS:
+                return rules.kinds & _SWING if told.kinds[0] == "swing_warning" else frozenset()
+        return rules.kinds
+
+    def _scene(self, step: Step) -> Scene:
+        rules = self.subscription.rules
+        before, news = step.before, step.news
+        if rules.changeover:
+            moments = step.history.all()
+            rests = [n for n, moment in enumerate(moments[:-1]) if moment.changeover]
+            before, *news = moments[rests[-1] if rests else 0 :]
+        chance, speed = self._first_chance or 0.0, -1
+        for told in self._told:
+            if "win_chance" in told.kinds or "set_result" in told.kinds:
+                chance = told.chance
+            if "serve_speed" in told.kinds:
+                speed = told.seq
+        view = View(step.update, self.side)
+        return Scene(view, rules, step.history, before, news, chance, speed)
+
+    def _announce(self, scene: Scene, found: dict[Kind, Cue], engine: Reasons) -> Notice:
+        update = scene.view.update
+        (kind, cue), *others = found.items()
+        reasons = [*cue.reasons[:1], *(other.line for _, other in others), *cue.reasons[1:]]
+        if kind not in RESULTS:
+            if kind in engine and not scene.rules.changeover:
+                reasons += map(one_line, engine[kind])
+            elif "run" not in found and kind != "serve_speed":
+                reasons += cues.recent_form(scene)
+            if not found.keys() & {"win_chance", "big_point"}:
+                reasons.append(cues.chance_now(scene))
+        identity = notice_id(self.subscription.id, update.match_id, update.run, update.seq)
+        sets = len(update.set_scores)
+        self._told.append(
+            Told(
+                id=identity,
+                seq=update.seq,
+                point_no=update.point_no,
+                sets=sets,
+                kinds=tuple(found),
+                line=cue.line,
+                chance=scene.view.chance,
+                result=_result(kind, update, sets),
+            )
+        )
+        return self._notice(update, identity, kind, cue.line, tuple(reasons[:MAX_REASONS]))
+
+    def _withdraw(self, step: Step) -> list[Notice]:
+        update = step.update
+        fallen = [told for told in self._told if not _stands(told, step)]
+        self._told = [told for told in self._told if told not in fallen]
+        why = "The point was taken back" if update.cause == "undo" else "The score was corrected"
+        return [
+            self._notice(
+                update, notice_id(told.id), None, f"Withdrawn: {told.line}", (why,), told.id
+            )
+            for told in fallen
+        ]
+
+    def _notice(
+        self,
+        update: Update,
+        identity: str,
+        kind: Kind | None,
+        line: str,
+        reasons: tuple[str, ...],
+        withdraws: str | None = None,
+    ) -> Notice:
+        life = self.subscription.rules.expiry * 1000
+        return Notice(
+            id=identity,
+            subscription=self.subscription.id,
+            kind=kind or "withdrawal",
+            headline=LABELS[update.source] + line,
+            score=View(update, self.side).score(),
+            reasons=reasons,
+            match_id=update.match_id,
+            run=update.run,
+            seq=update.seq,
+            source=update.source,
+            withdraws=withdraws,
+            time=update.time,
+            expires=update.time + (max(life, LASTING_MS) if withdraws or kind in RESULTS else life),
+        )
+
+
+def _result(kind: Kind, update: Update, sets: int) -> object:
+    if kind == "match_result":
+        return update.status, update.match_winner, [s[:2] for s in update.set_scores]
+    return [s[:2] for s in update.set_scores[sets - 1 : sets]] if kind == "set_result" else None
+
+
+def _stands(told: Told, step: Step) -> bool:
+    update = step.update
+    if told.point_no > update.point_no or (update.cause == "undo" and told.seq >= step.before.seq):
+        return False
+    return told.result == _result(told.kinds[0], update, told.sets)
