@@ -25,12 +25,17 @@ export class Timeline {
     } else {
       this.points.push({ ...update, before: null });
     }
-    // Earlier updates are not sent again after a correction, so their servers may now be wrong.
-    if (update.cause === "amend" && before && update.next_server !== before.next_server) {
-      for (const point of this.points) point.server = null;
-    }
+    if (update.cause === "amend" && before) this.correct(before, update);
     this.pointNoBySeq.set(update.seq, update.point_no);
     this.latest = update;
+  }
+
+  /** Earlier updates are not sent again, so mend their names and forget servers now in doubt. */
+  correct(before, amended) {
+    for (const point of this.points) {
+      point.short_names = amended.short_names;
+      if (amended.next_server !== before.next_server) point.server = null;
+    }
   }
 
   /** Says whether the alert is new: after a resume, the last ones come again. */

@@ -10,6 +10,8 @@ const oneOf = (...choices) => ({
 
 const number = (fallback, least, most) => ({
   fallback,
+  least,
+  most,
   expected: `a number from ${least} to ${most}`,
   read: (given) => (Number(given) >= least && Number(given) <= most ? Number(given) : undefined),
 });

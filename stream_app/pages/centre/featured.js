@@ -1,0 +1,44 @@
+// The match at the top of the list, with its live graph.
+
+import { el, fill, oncePerFrame } from "../dom.js";
+import { watchMatch } from "../feed.js";
+import { momentumChart } from "../parts/chart.js";
+import { graphFigure } from "../parts/figure.js";
+import { matchSummary } from "../parts/summary.js";
+import { access, link } from "../site.js";
+
+/** Returns a function that features the match with that id, or none. */
+export function featureIn(anchor) {
+  const figure = graphFigure(momentumChart);
+  const graph = el(
+    "div",
+    { class: "stack tight" },
+    el("div", { class: "row spread eyebrow" }, el("span", {}, "Momentum"), "▲▼ Swing"),
+    figure.node,
+  );
+  let featured = null;
+  let feed = null;
+  let summary = null;
+
+  const draw = oncePerFrame(() => {
+    const latest = feed?.timeline.latest;
+    if (!latest) return;
+    if (!summary) {
+      summary = matchSummary({ fullNames: true });
+      fill(anchor, summary.node, graph);
+    }
+    summary.show(latest, feed.stall);
+    figure.show(feed.timeline);
+    anchor.href = link("match", { match: featured });
+    anchor.hidden = false;
+  });
+
+  return (id) => {
+    if (id === featured) return;
+    featured = id;
+    feed?.close();
+    feed = id ? watchMatch({ match: id, ...access }, draw) : null;
+    summary = null;
+    if (!id) anchor.hidden = true;
+  };
+}

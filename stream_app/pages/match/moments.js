@@ -1,0 +1,96 @@
+// Single points, in words.
+
+import { el } from "../dom.js";
+import {
+  alertHeadline,
+  alertLabel,
+  flagText,
+  percents,
+  setScoreText,
+  shortName,
+} from "../parts/words.js";
+
+const TURNING_POINTS = 5;
+const OUTCOMES = {
+  ace: "with an ace",
+  winner: "with a winner",
+  double_fault: "on a double fault",
+  unforced_error: "on an unforced error",
+  forced_error: "on a forced error",
+  penalty: "on a penalty",
+};
+
+const joined = (...parts) => parts.filter(Boolean).join(" · ");
+const shift = (point) => Math.abs(point.p_match - point.before.p_match);
+
+export function turningPoints(points) {
+  return points
+    .filter((point) => point.winner && point.before)
+    .sort((one, other) => shift(other) - shift(one))
+    .slice(0, TURNING_POINTS);
+}
+
+export function scoreText(update) {
+  if (update.status === "finished") return update.set_scores.map(setScoreText).join(" ");
+  const { set_scores: sets, games1, games2, points1, points2 } = update;
+  return `Set ${sets.length + 1} · ${games1}-${games2} · ${points1}-${points2}`;
+}
+
+function pointText({ winner, before, detail, ...point }) {
+  const held = (player) => before && flagText(before, player).toLowerCase();
+  const [own, against] = [held(winner), held(3 - winner)];
+  const deed = own ? `won ${own}` : against ? `saved ${against}` : "won the point";
+  return [shortName(point, winner), deed, OUTCOMES[detail?.outcome]].filter(Boolean).join(" ");
+}
+
+export function momentText(point) {
+  if (!point.winner) return point.point_no ? "The score was set" : "Before the first point";
+  const { serve_no: serve, speed_kmh: speed, rally } = point.detail ?? {};
+  return joined(
+    pointText(point),
+    point.server && `${shortName(point, point.server)} served`,
+    serve === 2 && "second serve",
+    speed && `${Math.round(speed)} km/h`,
+    rally > 1 && `${rally} shots`,
+    point.swing && `momentum swung to ${shortName(point, point.holder)}`,
+  );
+}
+
+function event({ player, mark, headline, figure, lines, onclick }) {
+  return el(
+    "li",
+    { class: `p${player}` },
+    el(
+      "button",
+      { onclick },
+      el("span", { class: "event-mark" }, mark),
+      el("b", {}, headline),
+      el("span", { class: "event-figure" }, figure),
+      lines.map((line) => el("span", { class: "event-line" }, line)),
+    ),
+  );
+}
+
+export function turningPointItem(point, place, goTo) {
+  const [from, to] = [point.before, point].map((at) => percents(at.p_match)[point.winner - 1]);
+  return event({
+    player: point.winner,
+    mark: place + 1,
+    headline: pointText(point),
+    figure: `${from} → ${to}`,
+    lines: [joined(scoreText(point.before), `point ${point.point_no}`)],
+    onclick: () => goTo(point.point_no),
+  });
+}
+
+export function alertItem(alert, latest, goTo) {
+  const isSwing = alert.kind === "swing";
+  return event({
+    player: alert.player,
+    mark: isSwing ? "▲▼"[alert.player - 1] : "!",
+    headline: alertHeadline(alert, latest),
+    figure: `Point ${alert.point_no}`,
+    lines: [!isSwing && alertLabel(alert), ...alert.reasons].filter(Boolean),
+    onclick: () => goTo(alert.point_no),
+  });
+}

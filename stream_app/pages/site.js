@@ -1,0 +1,61 @@
+// What the match centre, the match page and the builder share.
+
+import { byId, el, setText } from "./dom.js";
+import { PLAYERS, flagText, shortName, sourceText, statusText } from "./parts/words.js";
+
+export const query = new URLSearchParams(location.search);
+
+/** A private site's token, and a delay, go with the reader from page to page. */
+export const access = { token: query.get("token"), delay: query.get("delay") };
+
+export function link(path, parameters = {}) {
+  const given = Object.entries({ ...parameters, ...access }).filter(([, value]) => value);
+  return given.length ? `${path}?${new URLSearchParams(given)}` : path;
+}
+
+export function carryAccessInMasthead() {
+  for (const anchor of document.querySelectorAll(".masthead a")) {
+    anchor.href = link(anchor.getAttribute("href"));
+  }
+}
+
+const STALE = "No live connection, so scores here may be out of date. Reconnecting…";
+const STALLED = "A message from this match's feed is missing. The score waits until it arrives.";
+const PRIVATE = "This site is private. Open it with the link that its operator gave you.";
+
+let isRefused = false;
+
+/** What the gateway says of itself, or null if it cannot be asked. */
+export async function siteFacts() {
+  const response = await fetch(link("api/site")).catch(() => null);
+  isRefused = response?.status === 401;
+  if (isRefused) showTrouble({});
+  return response?.ok ? response.json() : null;
+}
+
+export function showTrouble({ line, stall }) {
+  const trouble = isRefused ? PRIVATE : line === "stale" ? STALE : stall ? STALLED : "";
+  setText(byId("trouble"), trouble);
+  byId("trouble").hidden = !trouble;
+  document.body.classList.toggle("stale", Boolean(trouble));
+}
+
+const TONES = { live: "live", suspended: "warn", stalled: "warn" };
+
+export function badges(update, isStalled) {
+  const source = sourceText(update);
+  const status = isStalled ? "Feed waiting" : statusText(update);
+  // Only a match that is really being played is called live.
+  const isPlayback = source && status === "Live";
+  const tone = TONES[isStalled ? "stalled" : update.status] ?? "";
+  return [
+    !isPlayback && el("span", { class: `badge ${tone}` }, status),
+    source && el("span", { class: "badge source" }, source),
+  ];
+}
+
+export function flags(update) {
+  return PLAYERS.filter((player) => flagText(update, player)).map((player) =>
+    el("span", { class: "badge flag" }, `${flagText(update, player)} `, shortName(update, player)),
+  );
+}
