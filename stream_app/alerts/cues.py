@@ -36,8 +36,11 @@ class Scene(NamedTuple):
 
 
 class Cue(NamedTuple):
+    """`good` is whether it is good news for the coach's player, if it is either."""
+
     line: str
     reasons: tuple[str, ...] = ()
+    good: bool | None = None
 
 
 def match_result(scene: Scene) -> Cue:
@@ -51,8 +54,8 @@ def match_result(scene: Scene) -> Cue:
         else f"{view.verb(view.side, 'loses', 'lose')} to {view.them}"
     )
     if now.status != "finished":
-        return Cue(f"{line} by {'retirement' if now.status == 'retired' else now.status}")
-    return Cue(f"{line} {view.sets()}", _points_won(view, scene.history.all()[1:], since=0))
+        return Cue(f"{line} by {'retirement' if now.status == 'retired' else now.status}", good=won)
+    return Cue(f"{line} {view.sets()}", _points_won(view, scene.history.all()[1:], since=0), won)
 
 
 def set_result(scene: Scene) -> Cue:
@@ -66,9 +69,9 @@ def set_result(scene: Scene) -> Cue:
     opening, *played = [m for m in moments[:-1] if m.sets_played == number - 1] + moments[-1:]
     chance = _chance(view)
     if opening.point_no and opening == moments[0]:
-        return Cue(line, (chance,))  # the set began before our record of it
+        return Cue(line, (chance,), won)  # the set began before our record of it
     chance += f", from {percent(view.ours(opening.p_match))} before the set"
-    return Cue(line, (chance, *_points_won(view, played, since=opening.point_no)))
+    return Cue(line, (chance, *_points_won(view, played, since=opening.point_no)), won)
 
 
 def swing(scene: Scene) -> Cue | None:
@@ -76,8 +79,8 @@ def swing(scene: Scene) -> Cue | None:
     if not holder or scene.before.holder != other(holder):
         return None
     if holder == view.side:
-        return Cue(f"Momentum has swung to {view.us}")
-    return Cue(f"Momentum has swung from {view.us} to {view.them}")
+        return Cue(f"Momentum has swung to {view.us}", good=True)
+    return Cue(f"Momentum has swung from {view.us} to {view.them}", good=False)
 
 
 def swing_warning(scene: Scene) -> Cue | None:
@@ -86,8 +89,9 @@ def swing_warning(scene: Scene) -> Cue | None:
         return None
     if scene.before.p_swing >= level and not scene.rules.changeover:
         return None
-    way = "is slipping from" if now.holder == view.side else "is turning towards"
-    return Cue(f"Momentum {way} {view.us}: {percent(now.p_swing)} chance of a swing")
+    good = now.holder != view.side
+    way = "is turning towards" if good else "is slipping from"
+    return Cue(f"Momentum {way} {view.us}: {percent(now.p_swing)} chance of a swing", good=good)
 
 
 def win_chance(scene: Scene) -> Cue | None:
@@ -98,7 +102,8 @@ def win_chance(scene: Scene) -> Cue | None:
     if not any(min(now, told) < level <= max(now, told) for level in scene.rules.win_levels):
         return None
     way = "up" if now > told else "down"
-    return Cue(f"{view.us}'s chance of winning is {way} to {percent(now)}, from {percent(told)}")
+    line = f"{view.us}'s chance of winning is {way} to {percent(now)}, from {percent(told)}"
+    return Cue(line, good=now > told)
 
 
 def big_point(scene: Scene) -> Cue | None:
@@ -130,7 +135,7 @@ def run(scene: Scene) -> Cue | None:
     peak = max(scene.news, key=lambda moment: abs(moment.streak))
     won = (peak.streak > 0) == (view.side == 1)
     who = view.verb(view.side, "has", "have") if peak == scene.news[-1] else view.us
-    return Cue(f"{who} {'won' if won else 'lost'} {abs(peak.streak)} points in a row")
+    return Cue(f"{who} {'won' if won else 'lost'} {abs(peak.streak)} points in a row", good=won)
 
 
 def serve_speed(scene: Scene) -> Cue | None:
@@ -153,6 +158,7 @@ def serve_speed(scene: Scene) -> Cue | None:
     return Cue(
         f"{view.us}'s first serve is down {round(usual) - round(lately)} km/h",
         (f"The last {RECENT_SERVES} averaged {lately:.0f} km/h, against {usual:.0f} earlier",),
+        good=False,
     )
 
 

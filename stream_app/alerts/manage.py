@@ -8,7 +8,6 @@ import msgspec
 
 from stream_app.alerts.attempts import TIMEOUT
 from stream_app.alerts.directory import Change, Directory, delete, put, write
-from stream_app.alerts.matcher import search_words
 from stream_app.alerts.networks import Networks
 from stream_app.alerts.notices import Notice, Receipt, read_entry, trial_notice
 from stream_app.alerts.subscriptions import (
@@ -26,6 +25,7 @@ from stream_app.alerts.view import one_line
 from stream_app.errors import MatchflowError
 from stream_app.kafka import topics
 from stream_app.kafka.cluster import Cluster
+from stream_app.ratings.names import search_words
 
 NOTIFIER_WAIT = 10.0
 

@@ -1,6 +1,5 @@
 """From updates to notices, for every subscription at once. No I/O, no clock."""
 
-import re
 from collections import OrderedDict, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +9,7 @@ from stream_app.alerts.notices import Notice
 from stream_app.alerts.subscriptions import Subscription
 from stream_app.alerts.watcher import Reasons, Step, Watcher
 from stream_app.outputs import IN_PLAY, Alert, Update
-from stream_app.ratings.names import mentions, name_key
+from stream_app.ratings.names import mentions, search_words
 from stream_app.tennis.scoring import Player
 
 MAX_IN_PLAY = 20_000
@@ -126,15 +125,6 @@ def _keys(subscription: Subscription) -> set[str]:
     if subscription.match:
         return {_match_key(subscription.match)}
     return set(search_words(subscription.player or ""))
-
-
-def search_words(name: str) -> set[str]:
-    """Two spellings of one player have one of these in common."""
-    partners = [re.findall(r"[\w'’]+", partner) for partner in re.split(r"[/&]", name)]
-    pieces = [
-        p for words in partners for n in range(len(words)) for p in (words[n : n + 1], words[n:])
-    ]
-    return {key for piece in pieces if len(key := name_key(" ".join(piece))) > 1}
 
 
 def _match_key(match_id: str) -> str:

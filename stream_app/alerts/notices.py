@@ -14,19 +14,21 @@ from stream_app.outputs import Pulse
 MAX_REASONS = 3
 PULSE_SECONDS = 2.0
 
+News = Literal["good", "bad", "neutral"]
 Outcome = Literal["delivered", "failed", "expired", "cancelled"]
 
 
 class Notice(Struct, frozen=True, kw_only=True, gc=False, tag_field="type", tag="notice"):
     """One alert for one subscription. It is not worth sending after `expires`.
 
-    A `withdrawal` names the notice that it `withdraws`.
+    `news` is how it looks from the coach's side. A `withdrawal` names the notice that it `withdraws`.
     """
 
     v: Literal[1] = 1
     id: str
     subscription: str
     kind: Kind | Literal["withdrawal", "test"]
+    news: News = "neutral"
     headline: str
     score: str
     reasons: tuple[str, ...] = ()

@@ -133,7 +133,7 @@ class Watcher:
                 result=_result(kind, update, sets),
             )
         )
-        return self._notice(update, identity, kind, cue.line, tuple(reasons[:MAX_REASONS]))
+        return self._notice(update, identity, kind, cue._replace(reasons=tuple(reasons)))
 
     def _withdraw(self, step: Step) -> list[Notice]:
         update = step.update
@@ -142,7 +142,7 @@ class Watcher:
         why = "The point was taken back" if update.cause == "undo" else "The score was corrected"
         return [
             self._notice(
-                update, notice_id(told.id), None, f"Withdrawn: {told.line}", (why,), told.id
+                update, notice_id(told.id), None, Cue(f"Withdrawn: {told.line}", (why,)), told.id
             )
             for told in fallen
         ]
@@ -152,8 +152,7 @@ class Watcher:
         update: Update,
         identity: str,
         kind: Kind | None,
-        line: str,
-        reasons: tuple[str, ...],
+        cue: Cue,
         withdraws: str | None = None,
     ) -> Notice:
         life = self.subscription.rules.expiry * 1000
@@ -161,9 +160,10 @@ class Watcher:
             id=identity,
             subscription=self.subscription.id,
             kind=kind or "withdrawal",
-            headline=LABELS[update.source] + line,
+            news="neutral" if cue.good is None else "good" if cue.good else "bad",
+            headline=LABELS[update.source] + cue.line,
             score=View(update, self.side).score(),
-            reasons=reasons,
+            reasons=cue.reasons[:MAX_REASONS],
             match_id=update.match_id,
             run=update.run,
             seq=update.seq,
