@@ -38,9 +38,12 @@ def operator_token(data_dir: Path) -> str:
     return _long_enough(file.read_text(encoding="utf-8").strip(), str(file))
 
 
-def viewing_token(operator: str) -> str:
-    """Lets its holder watch and nothing else. It changes when the operator's token does."""
-    return digest(f"view:{operator}")[:32]
+def viewing_token(operator: str, *, private: bool) -> str:
+    """Lets its holder watch and nothing else. It changes when the operator's token does.
+
+    An open gateway gives its own to any viewer, so a private gateway has a different one.
+    """
+    return digest(f"{'private' if private else 'open'}:{operator}")[:32]
 
 
 def _create(file: Path) -> None:
