@@ -12,6 +12,8 @@ from functools import lru_cache
 
 from anyascii import anyascii
 
+from stream_app.ratings.aliases import ALIASES
+
 Words = tuple[str, ...]
 
 _SUFFIXES = frozenset({"jr", "sr", "ii", "iii"})
@@ -49,26 +51,41 @@ def _words(name: str) -> Words:
 def _plain(word: str) -> str:
     for spelling, plain in _SPELLINGS:
         word = word[0] + word[1:].replace(spelling, plain)
-    return re.sub(r"([a-z])\1", r"\1", word) if len(word) > 2 else word
+    return word
 
 
 def name_key(name: str) -> str:
     """The name without accents, case, spacing or punctuation."""
-    return "".join(_words(name))
+    return _joined(_words(name))
+
+
+def _joined(words: Words) -> str:
+    return _plain("".join(words)) if words else ""
+
+
+_OTHER_NAMES = {name_key(name): names for names in ALIASES for name in names}
+
+
+@lru_cache(maxsize=16_384)
+def _forms(name: str) -> list[Words]:
+    return [_words(form) for form in (name, *_OTHER_NAMES.get(name_key(name), ()))]
 
 
 def likeness(one: str, other: str) -> Likeness:
     """How well the names of two single players agree."""
-    a, b = _words(one), _words(other)
+    return max(_likeness(a, b) for a in _forms(one) for b in _forms(other))
+
+
+def _likeness(a: Words, b: Words) -> Likeness:
     if not a or not b:
         return Likeness.NONE
-    if "".join(a) in _rotations(b) or "".join(b) in _rotations(a):
+    if _joined(a) in _rotations(b) or _joined(b) in _rotations(a) or sorted(a) == sorted(b):
         return Likeness.SAME if min(len(a[0]), len(b[0])) > 1 else Likeness.INITIALS
     return max(_shortens(a, b), _shortens(b, a))
 
 
 def _rotations(words: Words) -> set[str]:
-    return {"".join(words[cut:] + words[:cut]) for cut in range(len(words))}
+    return {_joined(words[cut:] + words[:cut]) for cut in range(len(words))}
 
 
 def _shortens(short: Words, full: Words) -> Likeness:
@@ -76,8 +93,11 @@ def _shortens(short: Words, full: Words) -> Likeness:
     if len(short) < 2 or len(full) < 2:
         return Likeness.NONE
     given, *rest = short
+    if len(given) > 1 and given not in _PARTICLES and short == full[-len(short) :]:
+        return Likeness.VARIANT  # known by a middle name
     surname = [word for word in rest if len(word) > 1]
-    if not set(surname) - _PARTICLES or not _has_surname(full, surname):
+    adds_surname = len(given) == 1 and tuple(surname[:1]) == full[1:]
+    if not set(surname) - _PARTICLES or not (adds_surname or _has_surname(full, surname)):
         return Likeness.NONE
     initials = "".join(word[0] for word in full[:-1])
     middle = "".join(word for word in rest if len(word) == 1)
@@ -109,8 +129,9 @@ def mentions(typed: str, name: str) -> bool:
         return same_player(typed, name)
     words = _words(typed)
     return bool(set(words) - _PARTICLES) and any(
-        likeness(typed, partner) or _has_surname(_words(partner), list(words))
+        likeness(typed, partner) or _has_surname(form, list(words))
         for partner in _partners(name)
+        for form in _forms(partner)
     )
 
 
@@ -139,7 +160,8 @@ def search_words(name: str) -> set[str]:
     """Keys for an index: two names that agree, or mention one another, share at least one."""
     return {
         key
-        for words in map(_words, _partners(name))
+        for partner in _partners(name)
+        for words in _forms(partner)
         for key in (*words, *_rotations(words), *("".join(words[n:]) for n in range(len(words))))
         if len(key) > 1 or len(words) == 1
     }
