@@ -1,0 +1,1 @@
+"""Fitting each model of a bundle."""
