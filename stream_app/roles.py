@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from pathlib import Path
 from typing import Any
 
 import click
@@ -77,22 +78,31 @@ async def _until_stopped(main: Callable[[], Coroutine[Any, Any, None]]) -> None:
         time.sleep(STOP_GRACE)
         os._exit(1)
 
-    def watch_parent() -> None:
-        # The parent holds the other end of stdin, which closes however the parent ends.
-        while os.read(sys.stdin.fileno(), 1):
-            pass
+    def watch_parent(pipe: int) -> None:
+        os.read(pipe, 1)
         stop()
 
     for number in STOP_SIGNALS:
         signal.signal(number, stop)
     threading.Thread(target=end_by_force, daemon=True).start()
     if os.environ.pop(SUPERVISED, None):
-        threading.Thread(target=watch_parent, daemon=True).start()
+        threading.Thread(target=watch_parent, args=[_take_stdin()], daemon=True).start()
     try:
         await task
     except asyncio.CancelledError:
         if not stopping.is_set():
             raise
+
+
+def _take_stdin() -> int:
+    """A supervisor holds the other end of stdin, which closes however the supervisor ends.
+
+    It moves to a descriptor of its own, as on Windows a waiting read blocks all other use of one.
+    """
+    pipe = os.dup(0)
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return pipe
 
 
 @contextlib.contextmanager

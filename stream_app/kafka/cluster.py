@@ -106,7 +106,7 @@ class Cluster:
         Call this first, with `ROLE_WAIT` in a role, which may start before its broker.
         """
         await self.reach(wait)
-        async with self.admin() as admin, asyncio.timeout(ROLE_WAIT):
+        async with self.admin() as admin, self._within(ROLE_WAIT, "give every topic a leader"):
             while True:
                 found = {
                     each["topic"]: each["partitions"] for each in await admin.describe_topics()
@@ -147,7 +147,7 @@ class Cluster:
             except BaseException:
                 await _abandon(producer)
                 raise
-            async with asyncio.timeout(2 * REQUEST_TIMEOUT):
+            async with self._within(2 * REQUEST_TIMEOUT, "acknowledge what was sent"):
                 await producer.stop()
 
     @asynccontextmanager
@@ -183,6 +183,15 @@ class Cluster:
         """The latest value under each key of a compacted topic, without the deleted ones."""
         latest = {record.key: record.value for record in await self.read(name)}
         return {key: value for key, value in latest.items() if value is not None}
+
+    @asynccontextmanager
+    async def _within(self, seconds: float, task: str) -> AsyncIterator[None]:
+        try:
+            async with asyncio.timeout(seconds):
+                yield
+        except TimeoutError:
+            late = f"Kafka at {self.servers} did not {task} within {seconds:.0f} s"
+            raise KafkaUnavailable(late) from None
 
     @asynccontextmanager
     async def _reporting(self) -> AsyncIterator[None]:

@@ -4,10 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from stream_app import options
+from stream_app.alerts.commands import allow_private
 from stream_app.gateway.settings import gateway_options
 
 
 def stack_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Adds the keyword arguments that `stream_app.local.stack.running` takes."""
-    command = options.data_dir(options.model(options.results(gateway_options(command))))
+    command = options.data_dir(
+        options.model(options.results(gateway_options(allow_private(command))))
+    )
     return options.port(options.kafka(options.kafka_port(command)))

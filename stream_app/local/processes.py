@@ -1,7 +1,7 @@
 """Child processes that never outlive this one, and the ports that they listen on."""
 
+import atexit
 import errno
-import functools
 import os
 import socket
 import subprocess
@@ -18,8 +18,9 @@ from stream_app.roles import LOOPBACK
 STOP_GRACE = 4.5  # for the roles and then the broker, inside the parent's own grace
 
 # Ctrl-C then reaches only the parent, which stops its children in the right order.
+_APART: dict[str, Any]
 if sys.platform == "win32":
-    _APART: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    _APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 else:
     _APART = {"start_new_session": True}
 
@@ -34,13 +35,11 @@ class Child:
         environment: Mapping[str, str] | None = None,
         output: IO[bytes] | None = None,
     ) -> None:
-        reaper = _reaper().stdin
-        assert reaper is not None
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=output, stderr=output, env=environment, **_APART
         )
         self.pid: int = self.process.pid
-        reaper.write(b"%d\n" % self.pid)
+        _reaper.adopt(self)
 
     @property
     def running(self) -> bool:
@@ -89,11 +88,30 @@ class Role(Child):
         self._close_stdin()
 
 
-@functools.cache
-def _reaper() -> "subprocess.Popen[bytes]":
-    command = [sys.executable, "-P", str(Path(__file__).with_name("reaper.py"))]
-    quiet = subprocess.DEVNULL
-    return subprocess.Popen(command, 0, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, **_APART)
+class _Reaper:
+    """Our end of reaper.py. One that was killed is replaced when the next child starts."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._children: list[Child] = []
+
+    def adopt(self, child: Child) -> None:
+        self._children = [each for each in self._children if each.running] + [child]
+        if self._process is None or self._process.poll() is not None:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", str(Path(__file__).with_name("reaper.py"))],
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                **_APART,
+            )
+            atexit.register(self._process.communicate)
+        assert self._process.stdin is not None
+        self._process.stdin.write(b" ".join(b"%d" % each.pid for each in self._children) + b"\n")
+
+
+_reaper = _Reaper()
 
 
 def free_port() -> int:

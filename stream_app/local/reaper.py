@@ -1,7 +1,7 @@
 """Ends a process's children when that process is gone, even if it was killed outright.
 
 Neither Python nor Java has a portable way to die with a parent. So the parent runs this file and
-writes each child's pid to its stdin, which closes however the parent ends.
+lists its children's pids on its stdin, which closes however the parent ends.
 """
 
 import contextlib
@@ -9,15 +9,16 @@ import sys
 
 import psutil
 
-GRACE = 4.0
+GRACE = 1.5  # short, so that all is gone before a new stack's roles are up
 
 
 def main() -> None:
     children: list[psutil.Process] = []
     for line in sys.stdin:
-        children = [child for child in children if child.is_running()]
-        with contextlib.suppress(psutil.Error):
-            children.append(psutil.Process(int(line)))
+        children = []
+        for pid in line.split():
+            with contextlib.suppress(psutil.Error):
+                children.append(psutil.Process(int(pid)))
     for end in (psutil.Process.terminate, psutil.Process.kill):
         for child in children:
             with contextlib.suppress(psutil.Error):

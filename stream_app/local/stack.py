@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,6 +56,7 @@ async def running(
     model: Path | None,
     results: Path | None,
     exposure: Exposure,
+    allow_private: Sequence[str] = (),
 ) -> AsyncIterator[Stack]:
     """Run the stack for the length of the block, inside `roles.run`."""
     cluster = Cluster.at(kafka, kafka_port)
@@ -85,7 +86,7 @@ async def running(
         gateway = supervision.start_role(
             "gateway", arguments, (roles.LOOPBACK, port), [*needs, worker]
         )
-        start_with_health("notifier")
+        start_with_health("notifier", *(f"--allow-private={each}" for each in allow_private))
         for broker in needs:
             await broker.well.wait()
         await cluster.ensure_topics(ROLE_WAIT)
