@@ -50,7 +50,9 @@ export function watchMatch({ match, court, delay, token, server }, onChange) {
       if (feed.stall && update.seq >= feed.stall.seq) feed.stall = null;
     },
     alert(alert) {
-      if (feed.timeline.addAlert(alert) && feed.line === "live") feed.news = alert;
+      const { timeline } = feed;
+      if (timeline.addAlert(alert) && feed.line === "live")
+        feed.news = timeline.alerts.get(alert.id);
     },
     withdrawal({ id }) {
       feed.timeline.alerts.delete(id);

@@ -1,6 +1,7 @@
 // What the match centre, the match page and the builder share.
 
 import { byId, el, setText } from "./dom.js";
+import { fitNames } from "./parts/scoreboard.js";
 import { PLAYERS, flagText, shortName, sourceText, statusText } from "./parts/words.js";
 
 export const query = new URLSearchParams(location.search);
@@ -40,6 +41,21 @@ export function showTrouble({ line, stall }) {
   document.body.classList.toggle("stale", Boolean(trouble));
 }
 
+let isRefitDue = false;
+
+/** Once for all that is being drawn, and before it is painted. */
+export function refitNames() {
+  if (isRefitDue) return;
+  isRefitDue = true;
+  queueMicrotask(() => {
+    isRefitDue = false;
+    fitNames(document);
+  });
+}
+
+window.addEventListener("resize", refitNames);
+document.fonts.addEventListener("loadingdone", refitNames);
+
 const TONES = { live: "live", suspended: "warn", stalled: "warn" };
 
 export function badges(update, isStalled) {
@@ -56,6 +72,11 @@ export function badges(update, isStalled) {
 
 export function flags(update) {
   return PLAYERS.filter((player) => flagText(update, player)).map((player) =>
-    el("span", { class: "badge flag" }, `${flagText(update, player)} `, shortName(update, player)),
+    el(
+      "span",
+      { class: "badge flag" },
+      `${flagText(update, player)} · `,
+      shortName(update, player),
+    ),
   );
 }

@@ -6,9 +6,9 @@ export class Timeline {
     this.latest = null;
     /** The latest update for each `point_no`, with what was said of the point when it was played. */
     this.points = [];
-    /** Standing alerts by id, oldest first, each with the `point_no` that raised it. */
+    /** Standing alerts by id, oldest first, each with the `update` that raised it. */
     this.alerts = new Map();
-    this.pointNoBySeq = new Map();
+    this.bySeq = new Map();
   }
 
   addUpdate(update) {
@@ -26,7 +26,7 @@ export class Timeline {
       this.points.push({ ...update, before: null });
     }
     if (update.cause === "amend" && before) this.correct(before, update);
-    this.pointNoBySeq.set(update.seq, update.point_no);
+    this.bySeq.set(update.seq, update);
     this.latest = update;
   }
 
@@ -41,7 +41,7 @@ export class Timeline {
   /** Says whether the alert is new: after a resume, the last ones come again. */
   addAlert(alert) {
     if (this.alerts.has(alert.id)) return false;
-    this.alerts.set(alert.id, { ...alert, point_no: this.pointNoBySeq.get(alert.seq) });
+    this.alerts.set(alert.id, { ...alert, update: this.bySeq.get(alert.seq) });
     return true;
   }
 }

@@ -14,7 +14,8 @@ const fields = Object.keys(OPTIONS).filter((name) => form.elements.namedItem(nam
 let site = null;
 let suggested = "";
 
-const serverUrl = () => new URL(site?.url ? `${site.url.replace(/\/$/, "")}/` : "./", location.href);
+const serverUrl = () =>
+  new URL(site?.url ? `${site.url.replace(/\/$/, "")}/` : "./", location.href);
 
 function chosen() {
   const unused = form.elements.follow.value === "match" ? "court" : "match";
@@ -85,8 +86,14 @@ const suggest = oncePerFrame(() => {
   if (key === suggested) return;
   const option = (value, label) => el("option", { value }, label);
   const courts = [...new Set(updates.map((update) => update.court).filter(Boolean))].sort();
-  fill(byId("matches"), updates.map((each) => option(each.match_id, each.players.join(" v "))));
-  fill(byId("courts"), courts.map((court) => option(court)));
+  fill(
+    byId("matches"),
+    updates.map((each) => option(each.match_id, each.players.join(" v "))),
+  );
+  fill(
+    byId("courts"),
+    courts.map((court) => option(court)),
+  );
   const inPlay = updates.filter(isInPlay);
   if (!suggested && !form.elements.match.value && inPlay.length === 1) {
     form.elements.match.value = inPlay[0].match_id;
@@ -100,7 +107,8 @@ const feed = watchAll({ token: access.token }, suggest);
 for (const name of fields) {
   const field = form.elements[name];
   field.value = (field.type === "color" ? "#" : "") + (query.get(name) ?? DEFAULTS[name]);
-  if (field.type === "number") Object.assign(field, { min: OPTIONS[name].least, max: OPTIONS[name].most });
+  if (field.type === "number")
+    Object.assign(field, { min: OPTIONS[name].least, max: OPTIONS[name].most });
 }
 if (query.get("court")) form.elements.follow.value = "court";
 

@@ -11,7 +11,9 @@ async function fetched(url) {
 const textOf = async (url) => (await (await fetched(url)).text()).replaceAll("\r\n", "\n");
 
 async function replaceEach(text, pattern, replacement) {
-  const made = await Promise.all([...text.matchAll(pattern)].map(([, found]) => replacement(found)));
+  const made = await Promise.all(
+    [...text.matchAll(pattern)].map(([, found]) => replacement(found)),
+  );
   return text.replace(pattern, () => made.shift());
 }
 
@@ -46,9 +48,8 @@ export async function overlayFile(server, options) {
   const baked = { server: new URL(server).href, options: String(options) };
   const licence = (await textOf(here("static/fonts/OFL.txt"))).replace(/-{2,}/g, "");
   let page = await textOf(here("overlay"));
-  page = page.replace(
-    /(?<=<meta name="matchflow-(\w+)" content=")/g,
-    (_, name) => baked[name].replaceAll("&", "&amp;"),
+  page = page.replace(/(?<=<meta name="matchflow-(\w+)" content=")/g, (_, name) =>
+    baked[name].replaceAll("&", "&amp;"),
   );
   page = await replaceEach(page, /<link rel="stylesheet" href="(.+)">/g, (path) =>
     inlineStyles(here(path)),
@@ -56,5 +57,7 @@ export async function overlayFile(server, options) {
   page = await replaceEach(page, /<script type="module" src="(.+)"><\/script>/g, (path) =>
     inlineScript(here(path)),
   );
-  return new Blob([page, `<!-- The embedded font's licence:\n${licence}-->\n`], { type: "text/html" });
+  return new Blob([page, `<!-- The embedded font's licence:\n${licence}-->\n`], {
+    type: "text/html",
+  });
 }

@@ -88,7 +88,10 @@ const draw = oncePerFrame(() => {
 
 const feed = watchAll(access, draw);
 
-fill(byId("sections"), sections.map((each) => each.node));
+fill(
+  byId("sections"),
+  sections.map((each) => each.node),
+);
 search.addEventListener("input", arrange);
 setInterval(() => {
   const canHover = matchMedia("(hover: hover)").matches;

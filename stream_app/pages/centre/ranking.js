@@ -14,7 +14,7 @@ const newestFirst = (one, other) => other.time - one.time;
 export const SECTIONS = [
   {
     title: "In play",
-    note: "Most worth watching first: a big next point, an open match, a swing in the air.",
+    note: "Most worth watching first: a big next point, an open match. Bars show the win chance.",
     holds: (update, stalls) => update.status === "live" && !stalls.has(update.match_id),
     order: byDrama,
   },

@@ -3,8 +3,8 @@
 import { el, fill, oncePerFrame } from "../dom.js";
 import { chanceChart, momentumChart, statesChart } from "../parts/chart.js";
 import { graphFigure } from "../parts/figure.js";
-import { percent, percents, shortName } from "../parts/words.js";
-import { momentText, scoreText, turningPoints } from "./moments.js";
+import { percent, percents, scoreText, shortName } from "../parts/words.js";
+import { momentText, turningPoints } from "./moments.js";
 
 const KEY_STEPS = { ArrowLeft: -1, ArrowRight: 1, PageDown: -10, PageUp: 10, Home: -1e6, End: 1e6 };
 
@@ -29,7 +29,7 @@ const GRAPHS = [
     title: "Win chance",
     meaning:
       "The chance of winning the match, from the score, the players' strength and how they are " +
-      "playing today. The numbers mark the turning points.",
+      "playing today. The middle line is 50%, and the numbers mark the turning points.",
     draw: (area) => chanceChart(area, turningPoints(area.points)),
     read: (point) => percents(point.p_match).map((share, at) => reading(point, at + 1, share)),
   },
@@ -63,7 +63,8 @@ function graph({ title, meaning, draw, read }) {
   function pointAt(point, isChosen) {
     fill(readings, read(point));
     cursor.hidden = !isChosen || !figure.area;
-    if (!cursor.hidden) cursor.style.left = `${(100 * figure.area.x(point.point_no)) / figure.area.width}%`;
+    if (!cursor.hidden)
+      cursor.style.left = `${(100 * figure.area.x(point.point_no)) / figure.area.width}%`;
   }
 
   return { node, figure, pointAt };
@@ -82,7 +83,7 @@ export function storyIn(surface, caption) {
   function drawCursor() {
     const point = shownPoint();
     const title = `Point ${point.point_no} · ${scoreText(point)}`;
-    const hint = el("span", { class: "muted small" }, "Point at a graph to look back");
+    const hint = el("span", { class: "muted small" }, "Hover or touch a graph to look back");
     graphs.forEach((each) => each.pointAt(point, chosen !== null));
     fill(caption.firstChild, el("b", {}, title), chosen === null && hint);
     fill(caption.children[1], momentText(point));
@@ -102,7 +103,10 @@ export function storyIn(surface, caption) {
 
   const latest = el("button", { onclick: () => choose(null, true) }, "Latest");
   fill(caption, el("p", { class: "moment-title" }), el("p", { class: "moment-text" }), latest);
-  fill(surface, graphs.map((each) => each.node));
+  fill(
+    surface,
+    graphs.map((each) => each.node),
+  );
 
   for (const { figure } of graphs) {
     const follow = (event) => {

@@ -90,8 +90,10 @@ function drawMatch({ timeline, stall }) {
   story.show(timeline);
   fill(byId("tiles"), isInPlay(latest) ? forecastTiles(latest) : closingTiles(timeline));
   fill(byId("statistics"), statistics(timeline));
-  showList("turning-points", [match, latest.run, latest.short_names, turning.map((point) => point.seq)], () =>
-    turning.map((point, place) => turningPointItem(point, place, story.goTo)),
+  showList(
+    "turning-points",
+    [match, latest.run, latest.short_names, turning.map((point) => point.seq)],
+    () => turning.map((point, place) => turningPointItem(point, place, story.goTo)),
   );
   setText(byId("prior"), priorText(timeline));
   setText(byId("model"), `Format ${latest.format} · model ${latest.model}`);

@@ -4,9 +4,10 @@ import { el } from "../dom.js";
 import {
   alertHeadline,
   alertLabel,
+  dotted,
   flagText,
   percents,
-  setScoreText,
+  scoreText,
   shortName,
 } from "../parts/words.js";
 
@@ -20,20 +21,18 @@ const OUTCOMES = {
   penalty: "on a penalty",
 };
 
-const joined = (...parts) => parts.filter(Boolean).join(" · ");
 const shift = (point) => Math.abs(point.p_match - point.before.p_match);
 
+/** At most one from a game, or a single long tiebreak would fill the list. */
 export function turningPoints(points) {
-  return points
-    .filter((point) => point.winner && point.before)
+  const biggest = new Map();
+  for (const point of points.filter(({ winner, before }) => winner && before)) {
+    const game = `${point.before.set_scores.length} ${point.before.games1} ${point.before.games2}`;
+    if (!biggest.has(game) || shift(point) > shift(biggest.get(game))) biggest.set(game, point);
+  }
+  return [...biggest.values()]
     .sort((one, other) => shift(other) - shift(one))
     .slice(0, TURNING_POINTS);
-}
-
-export function scoreText(update) {
-  if (update.status === "finished") return update.set_scores.map(setScoreText).join(" ");
-  const { set_scores: sets, games1, games2, points1, points2 } = update;
-  return `Set ${sets.length + 1} · ${games1}-${games2} · ${points1}-${points2}`;
 }
 
 function pointText({ winner, before, detail, ...point }) {
@@ -46,7 +45,7 @@ function pointText({ winner, before, detail, ...point }) {
 export function momentText(point) {
   if (!point.winner) return point.point_no ? "The score was set" : "Before the first point";
   const { serve_no: serve, speed_kmh: speed, rally } = point.detail ?? {};
-  return joined(
+  return dotted(
     pointText(point),
     point.server && `${shortName(point, point.server)} served`,
     serve === 2 && "second serve",
@@ -65,7 +64,7 @@ function event({ player, mark, headline, figure, lines, onclick }) {
       { onclick },
       el("span", { class: "event-mark" }, mark),
       el("b", {}, headline),
-      el("span", { class: "event-figure" }, figure),
+      figure && el("span", { class: "event-figure" }, figure),
       lines.map((line) => el("span", { class: "event-line" }, line)),
     ),
   );
@@ -78,7 +77,7 @@ export function turningPointItem(point, place, goTo) {
     mark: place + 1,
     headline: pointText(point),
     figure: `${from} → ${to}`,
-    lines: [joined(scoreText(point.before), `point ${point.point_no}`)],
+    lines: [dotted(scoreText(point.before), `point ${point.point_no}`)],
     onclick: () => goTo(point.point_no),
   });
 }
@@ -89,8 +88,7 @@ export function alertItem(alert, latest, goTo) {
     player: alert.player,
     mark: isSwing ? "▲▼"[alert.player - 1] : "!",
     headline: alertHeadline(alert, latest),
-    figure: `Point ${alert.point_no}`,
-    lines: [!isSwing && alertLabel(alert), ...alert.reasons].filter(Boolean),
-    onclick: () => goTo(alert.point_no),
+    lines: [alertLabel(alert), ...alert.reasons],
+    onclick: () => goTo(alert.update.point_no),
   });
 }

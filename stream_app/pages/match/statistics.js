@@ -17,17 +17,19 @@ const count = (counts) => (points, player) => {
 const endedBy = (outcome, whose) =>
   count((point, player) => point.detail?.outcome === outcome && whose(point, player));
 
-const share = (among, counts = won) => (points, player) => {
-  const all = points.filter((point) => among(point, player));
-  const some = all.filter((point) => counts(point, player)).length;
-  if (!all.length) return { size: 0, text: "–" };
-  const size = some / all.length;
-  return { size, text: `${Math.round(size * 100)}%`, note: `${some}/${all.length}` };
-};
+const share =
+  (among, counts = won) =>
+  (points, player) => {
+    const all = points.filter((point) => among(point, player));
+    const some = all.filter((point) => counts(point, player)).length;
+    if (!all.length) return { size: 0, text: "–" };
+    const size = some / all.length;
+    return { size, text: `${Math.round(size * 100)}%`, note: `${some}/${all.length}` };
+  };
 
-const greatest = (measure, unit) => (points, player) => {
+const greatest = (measure) => (points, player) => {
   const size = Math.round(Math.max(0, ...points.map((point) => measure(point, player) || 0)));
-  return { size, text: size ? String(size) : "–", note: size > 0 && unit };
+  return { size, text: size ? String(size) : "–" };
 };
 
 const ROWS = {
@@ -45,15 +47,14 @@ const ROWS = {
   Winners: endedBy("winner", won),
   "Unforced errors": endedBy("unforced_error", lost),
   "Won at the net": share((point, player) => point.detail?.[`net${player}`]),
-  "Fastest serve": greatest(
+  "Fastest serve, km/h": greatest(
     (point, player) => served(point, player) && point.detail?.speed_kmh,
-    "km/h",
   ),
   "Most points in a row": greatest((point, player) => (player === 1 ? 1 : -1) * point.streak),
 };
 
 function statistic(title, sides) {
-  const most = Math.max(sides[0].size, sides[1].size) || 1;
+  const most = Math.max(sides[0].size, sides[1].size, 1);
   const [first, second] = sides.map(({ size, text, note }, at) => {
     const bar = el("i");
     bar.style.width = `${(100 * size) / most}%`;

@@ -1,5 +1,7 @@
 // Colours and size.
 
+import { fitNames } from "../parts/scoreboard.js";
+
 const LINES_ON_SCREEN = 54; // 1rem is 20 pixels of a 1080-line picture
 const DARK_INK = "0b1524";
 
@@ -35,11 +37,11 @@ export function fitStage(stage, scale) {
   const { style } = document.documentElement;
   const wanted = (Math.min(window.innerWidth, window.innerHeight) / LINES_ON_SCREEN) * scale;
   style.fontSize = `${wanted}px`;
-  for (const name of stage.querySelectorAll(".name")) {
-    name.classList.remove("long");
-    name.classList.toggle("long", name.scrollWidth > name.clientWidth);
-  }
+  fitNames(stage);
   const safe = stage.parentNode;
-  const room = Math.min(safe.clientWidth / stage.offsetWidth, safe.clientHeight / stage.offsetHeight);
+  const room = Math.min(
+    safe.clientWidth / stage.offsetWidth,
+    safe.clientHeight / stage.offsetHeight,
+  );
   if (room < 1) style.fontSize = `${wanted * room * 0.99}px`;
 }

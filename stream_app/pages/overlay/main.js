@@ -52,7 +52,9 @@ function begin() {
   if (options.autoplay === "0") window.stop();
   configure(options);
   if (!following && options.autoplay === "1") {
-    throw new OptionError("add ?match=ID or ?court=NAME to the address, or make a link at /builder");
+    throw new OptionError(
+      "add ?match=ID or ?court=NAME to the address, or make a link at /builder",
+    );
   }
 }
 

@@ -58,13 +58,18 @@ export function withOptions(options, pairs) {
   return { ...options, ...otherSubject, ...given };
 }
 
-export const DEFAULTS = withOptions({}, Object.keys(OPTIONS).map((name) => [name, ""]));
+export const DEFAULTS = withOptions(
+  {},
+  Object.keys(OPTIONS).map((name) => [name, ""]),
+);
 
 /** The `[name, value]` pairs in what CasparCG hands to `update`: JSON, or its templateData XML. */
 export function templateData(data) {
   if (typeof data !== "string") return Object.entries(data);
   if (!data.trim().startsWith("<")) return Object.entries(JSON.parse(data || "{}"));
-  const fields = new DOMParser().parseFromString(data, "text/xml").querySelectorAll("componentData");
+  const fields = new DOMParser()
+    .parseFromString(data, "text/xml")
+    .querySelectorAll("componentData");
   return Array.from(fields, (field) => [
     field.getAttribute("id"),
     field.querySelector("data").getAttribute("value"),

@@ -8,6 +8,7 @@ import {
   PLAYERS,
   alertHeadline,
   alertLabel,
+  dotted,
   flagText,
   placeText,
   shortName,
@@ -15,7 +16,7 @@ import {
   statusText,
 } from "../parts/words.js";
 
-const GRAPH_SIZE = { width: 604, height: 172, labelHeight: 22 };
+const GRAPH_SIZE = { width: 604, height: 190, labelHeight: 22 };
 const GLIDE_MS = 600;
 
 /** False while the real score may have moved on without us. */
@@ -36,7 +37,7 @@ function stateText(feed) {
   const { latest } = feed.timeline;
   if (!isCurrent(feed)) return "Awaiting score";
   if (latest.status === "live") return latest.tiebreak ? "Tiebreak" : "";
-  return [statusText(latest), latest.status_reason].filter(Boolean).join(" · ");
+  return dotted(statusText(latest), latest.status_reason);
 }
 
 function bugPanel(options) {
@@ -138,7 +139,11 @@ function alertPanel(options) {
         { class: "story" },
         el("p", { class: "kicker" }, alertLabel(alert)),
         el("p", { class: "headline" }, alertHeadline(alert, update)),
-        el("p", { class: "reasons" }, alert.reasons.slice(0, 2).map((why) => el("span", {}, why))),
+        el(
+          "p",
+          { class: "reasons" },
+          alert.reasons.slice(0, 2).map((why) => el("span", {}, why)),
+        ),
       ),
     );
     drawn = alert;
@@ -157,8 +162,16 @@ function alertPanel(options) {
   return { node, show };
 }
 
-const PANELS = { bug: bugPanel, graph: graphPanel, probability: probabilityPanel, alert: alertPanel };
-const TOGETHER = [["bug", "probability"], ["alert", "graph"]];
+const PANELS = {
+  bug: bugPanel,
+  graph: graphPanel,
+  probability: probabilityPanel,
+  alert: alertPanel,
+};
+const TOGETHER = [
+  ["bug", "probability"],
+  ["alert", "graph"],
+];
 
 /** Puts the layout's panels on `stage`, and returns a function that shows a feed in them all. */
 export function mountPanels(stage, options) {
@@ -166,6 +179,9 @@ export function mountPanels(stage, options) {
     names.map((name) => PANELS[name](options)),
   );
   const nodesOf = (panels) => panels.map((panel) => panel.node);
-  fill(stage, columns.map((panels) => el("div", { class: "column" }, nodesOf(panels))));
+  fill(
+    stage,
+    columns.map((panels) => el("div", { class: "column" }, nodesOf(panels))),
+  );
   return (feed) => columns.flat().forEach((panel) => panel.show(feed));
 }

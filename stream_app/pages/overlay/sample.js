@@ -2,7 +2,10 @@
 
 import { Timeline } from "../timeline.js";
 
-const SAMPLE_SETS = [[6, 4, null], [6, 7, 5]];
+const SAMPLE_SETS = [
+  [6, 4, null],
+  [6, 7, 5],
+];
 const SAMPLE_SET_ENDS = [62, 141];
 const SAMPLE_SWINGS = [51, 98, 123, 180];
 const SAMPLE_SCORE = {
@@ -29,7 +32,8 @@ const SAMPLE_ALERT = {
 export function sampleFeed() {
   const timeline = new Timeline();
   for (let n = 0; n <= 186; n++) {
-    const momentum = 0.42 * Math.sin(n / 14.2) + 0.26 * Math.sin(n / 6.6) + 0.07 * Math.sin(n / 1.3);
+    const momentum =
+      0.42 * Math.sin(n / 14.2) + 0.26 * Math.sin(n / 6.6) + 0.07 * Math.sin(n / 1.3);
     timeline.addUpdate({
       ...SAMPLE_SCORE,
       point_no: n,
@@ -39,5 +43,6 @@ export function sampleFeed() {
       set_scores: SAMPLE_SETS.filter((_, set) => n >= SAMPLE_SET_ENDS[set]),
     });
   }
-  return { line: "live", timeline, stall: null, news: SAMPLE_ALERT, close() {} };
+  const news = { ...SAMPLE_ALERT, update: timeline.latest };
+  return { line: "live", timeline, stall: null, news, close() {} };
 }

@@ -1,11 +1,12 @@
 // A probability as a bar that two players share.
 
-import { el, setText } from "../dom.js";
+import { el, fill, setText } from "../dom.js";
+import { nameLines } from "./scoreboard.js";
 import { PLAYERS, percents, shortName } from "./words.js";
 
 /** The node stays the same from one `show` to the next, so that the divide can glide. */
 export function chanceBar(title) {
-  const names = PLAYERS.map(() => el("bdi", { class: "chance-name" }));
+  const names = PLAYERS.map(() => el("span", { class: "name" }));
   const shares = PLAYERS.map(() => el("b", { class: "chance-share" }));
   const first = el("i");
   const node = el(
@@ -20,7 +21,7 @@ export function chanceBar(title) {
   function show(update, chance) {
     percents(chance).forEach((share, index) => {
       setText(shares[index], share);
-      setText(names[index], shortName(update, index + 1));
+      fill(names[index], nameLines(shortName(update, index + 1)));
     });
     first.style.width = `${chance * 100}%`;
   }

@@ -4,6 +4,8 @@ import { svg } from "../dom.js";
 import { isInPlay, setScoreText } from "./words.js";
 
 const FEWEST_POINTS_ACROSS = 30;
+const USUAL_PEAK = 0.7; // momentum seldom goes beyond this, so the scale seldom has to
+const HEADROOM = 1.1;
 const EDGE = 8; // room for the markers at the extremes
 
 /**
@@ -50,8 +52,7 @@ function trace(area, level) {
 const pathThrough = (places) =>
   `M${places.map(([x, y]) => `${x.toFixed(1)} ${y.toFixed(1)}`).join("L")}`;
 
-const closedAt = (places, y) =>
-  `${pathThrough(places)}V${y}H${places[0][0].toFixed(1)}Z`;
+const closedAt = (places, y) => `${pathThrough(places)}V${y}H${places[0][0].toFixed(1)}Z`;
 
 function setMarks(area) {
   const latest = area.points[area.points.length - 1];
@@ -65,8 +66,11 @@ function setMarks(area) {
     const score = latest.set_scores[set];
     const room = (edges[set + 1] - left) / area.labelHeight;
     const place = { class: "chart-label", x: left && left + 6, y: area.height - 3 };
-    const name = room > 1.9 && `SET ${set + 1}`;
-    const result = score && room > 4 && svg("tspan", { dx: 6 }, setScoreText(score));
+    const name = room > 1.9 ? `SET ${set + 1}` : room > 0.9 && String(set + 1);
+    const result =
+      score &&
+      room > 3.2 + (score[2] === null ? 0 : 0.9) &&
+      svg("tspan", { dx: 6 }, setScoreText(score));
     return [
       left > 0 && svg("path", { class: "chart-set", d: `M${left} 0V${area.height}` }),
       name && svg("text", place, name, result),
@@ -80,7 +84,12 @@ function plot(area, label, ...layers) {
 }
 
 function shading(area, id, outer, inner) {
-  const stops = [[0, 1, outer], [0.5, 1, inner], [0.5, 2, inner], [1, 2, outer]];
+  const stops = [
+    [0, 1, outer],
+    [0.5, 1, inner],
+    [0.5, 2, inner],
+    [1, 2, outer],
+  ];
   return svg(
     "linearGradient",
     { id, gradientUnits: "userSpaceOnUse", x1: 0, x2: 0, y1: 0, y2: area.bottom },
@@ -97,7 +106,7 @@ function lineChart(area, id, label, level, markers) {
   return plot(
     area,
     label,
-    svg("defs", {}, shading(area, `${id}-fill`, 0.9, 0.14), shading(area, `${id}-line`, 1, 1)),
+    svg("defs", {}, shading(area, `${id}-fill`, 1, 0.22), shading(area, `${id}-line`, 1, 1)),
     svg("path", { class: "chart-middle", d: `M0 ${area.y(0)}H${area.width}` }),
     svg("path", { fill: `url(#${id}-fill)`, d: closedAt(places, area.y(0)) }),
     svg("path", { class: "chart-line", stroke: `url(#${id}-line)`, d: pathThrough(places) }),
@@ -108,14 +117,16 @@ function lineChart(area, id, label, level, markers) {
 
 /** Each swing is an arrowhead on the side of the player who took the momentum. */
 export function momentumChart(area) {
+  const peak = Math.max(...area.points.map((point) => Math.abs(point.momentum)));
+  const level = (point) => point.momentum / Math.max(USUAL_PEAK, peak * HEADROOM);
   const swings = area.points
     .filter((point) => point.swing && point.point_no >= area.from && point.point_no <= area.end)
     .map((point) => {
       const up = point.holder === 1 ? 1 : -1;
-      const tip = `${area.x(point.point_no)} ${area.y(point.momentum) - 6 * up}`;
+      const tip = `${area.x(point.point_no)} ${area.y(level(point)) - 6 * up}`;
       return svg("path", { class: "chart-swing", d: `M${tip}l6 ${10 * up}h-12Z` });
     });
-  return lineChart(area, "momentum", "Momentum by point", (point) => point.momentum, swings);
+  return lineChart(area, "momentum", "Momentum by point", level, swings);
 }
 
 /** The `numbered` points carry their place in that list. */

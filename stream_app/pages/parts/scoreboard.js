@@ -3,6 +3,13 @@
 import { el } from "../dom.js";
 import { PLAYERS, isInPlay, shortName } from "./words.js";
 
+/** A name, or the two of a pair, so that a pair that needs two lines breaks at its slash. */
+export function nameLines(name) {
+  const slash = name.indexOf("/") + 1;
+  const partners = [name.slice(0, slash), name.slice(slash)].map((line) => el("span", {}, line));
+  return el("bdi", {}, slash ? partners : name);
+}
+
 function finishedSet(score, player) {
   const [own, other] = player === 1 ? score : [score[1], score[0]];
   const tiebreak = own < other && score[2] !== null && el("sup", {}, score[2]);
@@ -44,11 +51,19 @@ export function scoreboard(update, { previous, fullNames, namesOnly } = {}) {
       el(
         "span",
         { class: "who", role: "rowheader" },
-        el("span", { class: "name" }, el("bdi", {}, name)),
+        el("span", { class: "name" }, nameLines(name)),
         namesOnly ? el("i", { class: "mark" }) : mark(update, player),
       ),
       !namesOnly && figures(update, player, previous),
     );
   });
   return el("div", { class: "scoreboard", role: "table", "aria-label": "Score" }, rows);
+}
+
+/** Sets every name under `root` that is too wide for its place in two smaller lines. */
+export function fitNames(root) {
+  const names = Array.from(root.querySelectorAll(".name"));
+  names.forEach((name) => name.classList.remove("long"));
+  const tooWide = names.filter((name) => name.scrollWidth > name.clientWidth);
+  tooWide.forEach((name) => name.classList.add("long"));
 }

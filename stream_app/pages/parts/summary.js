@@ -1,10 +1,10 @@
 // A match at a glance: where it is, the score, and who is likely to win.
 
 import { el, fill } from "../dom.js";
-import { badges, flags } from "../site.js";
+import { badges, flags, refitNames } from "../site.js";
 import { chanceBar } from "./chance.js";
 import { scoreboard } from "./scoreboard.js";
-import { placeText } from "./words.js";
+import { dotted, isInPlay, placeText } from "./words.js";
 
 export function matchSummary({ fullNames }) {
   const heading = el("div", { class: "summary-heading" });
@@ -15,12 +15,14 @@ export function matchSummary({ fullNames }) {
 
   function show(update, isStalled) {
     const note = update.status === "live" ? update.tiebreak && "Tiebreak" : update.status_reason;
-    const place = [note, placeText(update)].filter(Boolean).join(" · ");
+    const isDoubles = update.players[0].includes("/");
+    const place = dotted(note, placeText(update));
     fill(heading, badges(update, isStalled), el("span", { class: "place" }, place), flags(update));
-    fill(board, scoreboard(update, { previous, fullNames }));
-    bar.node.hidden = update.status === "unfinished";
+    fill(board, scoreboard(update, { previous, fullNames: fullNames && !isDoubles }));
+    bar.node.hidden = !isInPlay(update);
     bar.show(update, update.p_match);
     previous = update;
+    refitNames();
   }
 
   return { node, show };

@@ -15,10 +15,11 @@ const STATUSES = {
 const SOURCES = { simulated: "Simulated", replay: "Replay", sample: "Sample" };
 const FLAGS = { match_point: "Match point", set_point: "Set point", break_point: "Break point" };
 
+export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 export const shortName = (update, player) => update.short_names[player - 1];
 export const isInPlay = (update) => ["scheduled", "live", "suspended"].includes(update.status);
 export const statusText = (update) => STATUSES[update.status];
-export const placeText = (update) => [update.event, update.court].filter(Boolean).join(" · ");
+export const placeText = (update) => dotted(update.event, update.court);
 
 /** The mark that a match must carry unless it is really being played now. */
 export const sourceText = (update) => SOURCES[update.source] || "";
@@ -43,11 +44,18 @@ export function setScoreText([games1, games2, tiebreak]) {
   return `${games1}-${games2}${tiebreak === null ? "" : `(${tiebreak})`}`;
 }
 
-export function alertHeadline(alert, update) {
-  const name = shortName(update, alert.player);
-  return alert.kind === "swing" ? `${name} takes the momentum` : `${name} may be turning it`;
+export function scoreText(update) {
+  if (update.status === "finished") return update.set_scores.map(setScoreText).join(" ");
+  const { set_scores: sets, games1, games2, points1, points2 } = update;
+  const points = points1 === "0" && points2 === "0" ? "" : `, ${points1}-${points2}`;
+  return `Set ${sets.length + 1}, ${games1}-${games2}${points}`;
 }
 
-export function alertLabel(alert) {
-  return alert.kind === "swing" ? "Momentum swing" : `Swing chance ${percent(alert.probability)}`;
+export function alertHeadline({ kind, player }, update) {
+  return `Momentum ${kind === "swing" ? "swings" : "may swing"} to ${shortName(update, player)}`;
+}
+
+/** It names the score at the time, since the reasons may no longer hold a point later. */
+export function alertLabel({ kind, probability, update }) {
+  return dotted(kind !== "swing" && `${percent(probability)} chance`, scoreText(update));
 }

@@ -1,0 +1,31 @@
+import { OLDEST_BROWSER, overlaySources } from "./overlay-sources.js";
+
+export default {
+  plugins: ["stylelint-no-unsupported-browser-features"],
+  rules: { "property-no-unknown": true, "unit-no-unknown": true },
+  overrides: [
+    {
+      files: overlaySources(".css").map((file) => `**/${file}`),
+      rules: {
+        "plugin/no-unsupported-browser-features": [
+          true,
+          { browsers: [OLDEST_BROWSER], ignorePartialSupport: true },
+        ],
+        // Newer features that the plugin does not look for.
+        "property-disallowed-list": [
+          ...["gap", "row-gap", "column-gap", "aspect-ratio", "translate", "scale", "rotate"],
+          ...[/^inset/, /^(margin|padding|border)-(block|inline)$/, "backdrop-filter"],
+        ],
+        "function-disallowed-list": [
+          "min",
+          "max",
+          "clamp",
+          "color-mix",
+          "light-dark",
+          /^(ok)?l(ab|ch)$/,
+        ],
+        "selector-pseudo-class-disallowed-list": ["is", "where", "has", "focus-visible"],
+      },
+    },
+  ],
+};
