@@ -128,7 +128,8 @@ class Hints:
 class Draft:
     """A match found in a file but not yet scored: cheap to list, pick or send to a process.
 
-    Two drafts with one id and one `fingerprint` are the same match.
+    Two drafts with one id and one `fingerprint` are the same match. `size` is about its
+    number of points, and `progress` the share of the input that has been gone through.
     """
 
     file: str
@@ -137,3 +138,9 @@ class Draft:
     fingerprint: int
     size: int
     build: Callable[[], RecordedMatch]
+    progress: float = 1.0
+
+
+def printable(text: str) -> str:
+    """A file's text without the control codes that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

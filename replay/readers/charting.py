@@ -59,7 +59,7 @@ def read_shots(first: str, second: str, server: Player, winner: Player) -> dict[
     if not outcome or server_won != (winner == server):
         return detail
     came_in = [
-        any(shot[:1] in tuple(_AT_THE_NET) and "=" not in shot or {*shot} & {*"+-"} for shot in own)
+        any((shot[:1] in tuple(_AT_THE_NET) and "=" not in shot) or {*shot} & {*"+-"} for shot in own)
         for own in (shots[::2], shots[1::2])
     ]
     net1, net2 = came_in if server == 1 else reversed(came_in)

@@ -3,13 +3,23 @@
 import datetime
 import os
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from replay.readers import points, sequences, sides
+from replay.readers import lines, points, sequences, sides
 from replay.readers.table import WORKBOOKS, read_table
-from replay.recorded import Draft, Hints, Note, RecordedMatch, UnreadableFile, UnreadableMatch
+from replay.recorded import (
+    MENDS,
+    Draft,
+    Hints,
+    Note,
+    RecordedMatch,
+    UnreadableFile,
+    UnreadableMatch,
+    printable,
+)
 from stream_app.errors import MatchflowError
 from stream_app.messages import Player
 from stream_app.tennis.formats import FormatError, parse_format
@@ -30,7 +40,7 @@ class Problem:
         place = f"{self.file}, match {self.match_id}" if self.match_id else self.file
         joint = ", " if self.note.row or self.note.column else ": "
         text = f"{place}{joint}{self.note}" + " (skipped)" * (self.note.kind == "skipped")
-        return "".join(letter if letter.isprintable() else " " for letter in text)
+        return printable(text)
 
 
 def _warn_if_skipped(problem: Problem) -> None:
@@ -50,11 +60,11 @@ class Tally:
     unreadable_files: int = 0
     problems: list[Problem] = field(default_factory=list)
 
-    def count(self, draft: Draft, notes: Sequence[Note], *, mended: bool = False) -> None:
+    def count(self, draft: Draft, notes: Sequence[Note]) -> None:
         skipped = any(note.kind == "skipped" for note in notes)
         self.skipped += skipped
         self.read += not skipped
-        self.mended += mended
+        self.mended += any(note.kind in MENDS for note in notes)
         for note in notes:
             self.add(Problem(draft.file, draft.match_id, note))
 
@@ -91,7 +101,7 @@ def read_matches(
         if isinstance(built, Note):
             tally.count(draft, [built])
         else:
-            tally.count(draft, built.notes, mended=built.mended)
+            tally.count(draft, built.notes)
             yield built
 
 
@@ -116,9 +126,13 @@ def find_drafts(paths: Paths, select: Sequence[str], hints: Hints, tally: Tally)
     files = list_files(paths)
     unmatched = dict.fromkeys(select)
     seen: dict[str, list[int]] = {}
-    for path in files:
+    for done, path in enumerate(files):
         try:
-            for draft in _drafts(path, hints):
+            drafts = deque(_drafts(path, hints))
+            found = len(drafts)
+            while drafts:
+                draft = drafts.popleft()
+                draft.progress = (done + 1 - len(drafts) / found) / len(files)
                 namesakes = seen.setdefault(draft.match_id, [])
                 repeated = draft.fingerprint in namesakes
                 if not repeated:
@@ -159,8 +173,6 @@ def list_files(paths: Paths) -> list[Path]:
 
 def _drafts(path: Path, hints: Hints) -> Iterator[Draft]:
     if path.suffix.lower() in JSON_LINES:
-        from replay.readers import lines
-
         return lines.find_matches(path, hints)
     table = read_table(path, lambda columns: "winner" in columns or "sequence" in columns)
     if "sequence" in table.columns:

@@ -12,7 +12,11 @@ from stream_app.tennis.formats import Format
 from stream_app.tennis.scoring import Player, Scoreboard, other
 
 MOST_WRONG_SCORES_IN_A_ROW = 24
-SERVERS_TO_COMPARE = 4
+SERVERS_TO_COMPARE = 16
+ROWS_TO_CONFIRM_A_JUMP = 4
+
+Repair = tuple[int, Callable[[], bool | None]]
+"""How far the rows bear a repair out, and what makes it. That returns True to skip the row."""
 
 
 @dataclass(slots=True)
@@ -48,8 +52,7 @@ class Umpire:
                 place = self._mend(place)
                 if place == len(self.rows):
                     break
-                row = self.rows[place]
-                agreed = row.fits(self.board.position) and bool(row.missing)
+                row, agreed = self.rows[place], False
             if row.winner:
                 if row.server and row.server != self.board.position.score.server:
                     self._settle_server(place)
@@ -91,6 +94,13 @@ class Umpire:
         if _servers_borne_out(Scoreboard(changed), ahead) > len(ahead) / 2:
             self.board.position = changed
             self._note("serving order", f"the server changes {where}; followed", row, "server")
+        elif (
+            self.notes
+            and self.plays
+            and not self.plays[-1].agreed
+            and self.notes[-1].kind == "server column"
+        ):
+            return
         else:
             self._note("server column", f"the server changes {where}; ignored", row, "server")
 
@@ -103,11 +113,13 @@ class Umpire:
             if self.rows[place].winner and (
                 found := resume(self.board, self._with_gap(place, first, lost), place)
             ):
-                repairs.append((found.reach, partial(self._jump, found, self.rows[place], lost)))
+                ahead = self.rows[found.reach : found.reach + 1]
+                if found.reach - place >= ROWS_TO_CONFIRM_A_JUMP or not ahead or ahead[0].missing:
+                    jump = partial(self._jump, found, self.rows[place], lost)
+                    repairs.append((found.reach, jump))
             end, repair = max(repairs, key=lambda repair: repair[0], default=(place, None))
             if repair and end > place:
-                repair()
-                return place
+                return place + bool(repair())
             place = self._next_try(first, place)
         self._give_up(first)
         return place
@@ -129,10 +141,10 @@ class Umpire:
         later = range(place + 1, len(self.rows))
         return next((n for n in later if self.rows[n].points == ("0", "0")), len(self.rows))
 
-    def _repairs(self, place: int) -> list[tuple[int, Callable[[], None]]]:
+    def _repairs(self, place: int) -> list[Repair]:
         """Each small repair with how far it reaches, the likeliest first."""
         rows, row, board = self.rows, self.rows[place], self.board
-        repairs: list[tuple[int, Callable[[], None]]] = []
+        repairs: list[Repair] = []
         if not row.missing:
             end = reach(board, rows, place, excuse=MOST_WRONG_SCORES_IN_A_ROW)
             repairs.append((end, partial(self._excuse, place, end)))
@@ -142,6 +154,8 @@ class Umpire:
                 repairs.append((reach(flipped, rows, place), self._flip_last))
                 if row.winner:
                     repairs.append((reach(last.before, rows, place), self._drop_last))
+            if row.winner and (end := reach(board, rows, place + 1)) > place + 1:
+                repairs.append((end, partial(self._drop, row)))
         if row.missing <= 1 and row.winner and not board.position.winner:
             end1, end2 = (reach(_after(board, winner), rows, place) for winner in (1, 2))
             if end1 != end2:
@@ -169,8 +183,11 @@ class Umpire:
         self._note("winner", f"the score gives this point to player {winner}", row, "winner")
 
     def _drop_last(self) -> None:
-        row = self._take_back()
+        self._drop(self._take_back())
+
+    def _drop(self, row: Row) -> bool:
         self._note("extra points", "the score does not count this row; left out", row, "winner")
+        return True
 
     def _insert(self, winner: Player, row: Row) -> None:
         self._play(Row(row.line, winner), False)

@@ -1,0 +1,280 @@
+"""`matchflow demo`, `replay`, `analyze` and `data`."""
+
+import os
+import signal
+import sys
+from collections.abc import Iterable
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from replay import fetching
+from replay import options as reading
+from stream_app import options
+from stream_app.local.options import stack_options
+
+if TYPE_CHECKING:
+    from replay.pacing import Script
+
+MOST_JOBS = 8
+
+
+@click.command()
+@reading.optional_files
+@reading.select
+@click.option("--list", "listing", is_flag=True, help="List the matches, and play nothing.")
+@reading.playing_options(speed="1")
+@reading.reading_options
+@reading.verbose
+@options.kafka
+@options.kafka_port
+@options.data_dir
+@options.model
+@options.results
+def replay(
+    files: tuple[Path, ...],
+    listing: bool,
+    cue: reading.Cue | None,
+    speed: float,
+    loop: bool,
+    at_once: int,
+    verbose: bool,
+    kafka: str | None,
+    kafka_port: int,
+    data_dir: Path,
+    model: Path | None,
+    results: Path | None,
+    **how: Any,
+) -> None:
+    """Play the matches in FILES onto Kafka, as live feeds. `matchflow serve` shows them.
+
+    With no FILES, --match picks from those that `matchflow data fetch` has stored. In a terminal:
+    space pauses, n plays the next point, + and - change the speed, and q stops.
+
+    \b
+    Examples:
+      matchflow replay 2023-wimbledon-points.csv --list
+      matchflow replay 2023-wimbledon-points.csv --match "Alcaraz Djokovic" --from set5
+      matchflow replay sheet.xlsx --players "Ana Silva" "Mia Kovac" --speed 10 --loop
+    """
+    from replay.console import list_matches, reporting, say
+    from replay.readers import read_matches
+
+    if not (files or how["select"] or listing):
+        raise click.UsageError("Give a FILE, or --match to pick from the fetched files.")
+    paths = files or fetching.fetched_files(data_dir, how["select"])
+    with reporting(verbose) as tally:
+        matches = read_matches(paths, tally=tally, **how)
+        if listing:
+            list_matches(matches)
+            return
+        from replay.playing import Replayer
+        from replay.programme import scripts
+        from stream_app import roles
+        from stream_app.kafka.cluster import Cluster
+
+        cluster = Cluster.at(kafka, kafka_port)
+        ready = scripts(matches, cue, model, options.results_folder(results, data_dir))
+        first = list(islice(ready, at_once + 1))
+        replayer = Replayer(chain(first, ready), speed=speed, loop=loop, at_once=at_once)
+
+        async def main() -> None:
+            await cluster.ensure_topics()
+            say(f"Playing {_billing(first, at_once)}")
+            await replayer.play(cluster)
+
+        if first:
+            roles.run("replay", main)
+            say(f"{replayer.schedule.points_sent:,} points sent")
+
+
+@click.command()
+@reading.optional_files
+@reading.select
+@reading.playing_options(speed="20")
+@click.option("--seed", type=click.IntRange(0), default=0, help="Picks the simulated matches.")
+@reading.reading_options
+@stack_options
+def demo(
+    files: tuple[Path, ...],
+    cue: reading.Cue | None,
+    speed: float,
+    loop: bool,
+    at_once: int,
+    seed: int,
+    **settings: Any,
+) -> None:
+    """Run everything, as `serve` does, and play matches through it.
+
+    With no FILES it plays simulated matches, or with --match a fetched one. The keys are those of
+    `matchflow replay`. Ctrl-C stops it.
+
+    \b
+    Examples:
+      matchflow demo
+      matchflow demo 2023-wimbledon-points.csv --match 2023-wimbledon-1701 --speed 60
+    """
+    import asyncio
+
+    from stream_app import roles
+    from stream_app.local.stack import running
+
+    how = {
+        key: settings.pop(key) for key in ("select", "format", "players", "first_server", "date")
+    }
+    data_dir, model = settings["data_dir"], settings["model"]
+    paths = files or (fetching.fetched_files(data_dir, how["select"]) if how["select"] else None)
+
+    def prepare() -> "list[Script]":
+        from replay.console import reporting
+        from replay.programme import scripts, simulated_scripts
+        from replay.readers import read_matches
+
+        if not paths:
+            return list(simulated_scripts(seed, cue, model))
+        results = options.results_folder(settings["results"], data_dir)
+        with reporting() as tally:
+            return list(scripts(read_matches(paths, tally=tally, **how), cue, model, results))
+
+    async def main() -> None:
+        preparing = asyncio.create_task(asyncio.to_thread(prepare))
+        async with running(**settings) as stack:
+            from replay.playing import Replayer
+
+            ready = await preparing
+            replayer = Replayer(ready, speed=speed, loop=loop or not paths, at_once=at_once)
+            await stack.healthy()
+            link = stack.link("/match", match=ready[0].start.match_id)
+            stack.announce()
+            click.echo(f"\nPlaying {_billing(ready, at_once)}\nWatch it at {link}")
+            await replayer.play(stack.cluster)
+            if not replayer.quit:
+                click.echo("The replay has ended. The pages stay up until Ctrl-C.")
+                await stack.wait()
+
+    roles.run("demo", main)
+
+
+def _billing(scripts: "list[Script]", at_once: int) -> str:
+    from replay.recorded import printable
+
+    start = scripts[0].start
+    if len(scripts) == 1:
+        return printable(f"{' v '.join(start.players)} as {start.match_id}")
+    kind = "simulated matches" if start.source == "simulated" else "matches"
+    return f"{min(len(scripts), at_once)} {kind} at once"
+
+
+@click.command()
+@reading.files_argument
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    help="A .csv, .parquet or .jsonl file, or - for CSV on standard output.",
+)
+@reading.select
+@reading.reading_options
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, 61),
+    metavar="N",
+    help=f"Processes for a large input. Default: one a core, up to {MOST_JOBS}.",
+)
+@reading.verbose
+@options.data_dir
+@options.model
+@options.results
+def analyze(
+    files: tuple[Path, ...],
+    out: Path,
+    select: Iterable[str],
+    jobs: int | None,
+    verbose: bool,
+    data_dir: Path,
+    model: Path | None,
+    results: Path | None,
+    **hints: Any,
+) -> None:
+    """Run the matches in FILES through the engine, with no broker, and write a row for each point.
+
+    Columns that end in _before were forecast before the point; the others stand after it.
+
+    \b
+    Examples:
+      matchflow analyze 2023-wimbledon-points.csv --out wimbledon.csv
+      matchflow analyze season/ --match Swiatek --out swiatek.parquet
+    """
+    from replay.analysis import STDOUT, check_output, write_analysis
+    from replay.console import progress, reporting, say
+    from replay.readers.files import find_drafts, list_files
+    from replay.recorded import Hints
+
+    paths = list_files(files)
+    check_output(out, paths)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # to clean up
+    with reporting(verbose) as tally:
+        with progress("Analyzing") as show:
+            rows = write_analysis(
+                find_drafts(paths, list(select), Hints(**hints), tally),
+                out,
+                tally,
+                model=model,
+                results=options.results_folder(results, data_dir),
+                processes=jobs or min(os.cpu_count() or 1, MOST_JOBS),
+                advance=lambda draft, rows: show(draft.progress, f"{rows:,} points"),
+            )
+        if out != STDOUT:
+            say(f"Wrote {rows:,} points to {out}")
+
+
+@click.group()
+def data() -> None:
+    """The public match files.
+
+    \b
+    Example:
+      matchflow data fetch --year 2023
+    """
+
+
+@data.command()
+@click.option(
+    "--year",
+    "years",
+    type=click.IntRange(fetching.POINT_YEARS[0], 2100),
+    multiple=True,
+    metavar="YEAR",
+    help="Only this year's points. May be repeated. Results are always fetched.",
+)
+@click.option("--doubles", is_flag=True, help="Doubles and mixed too.")
+@click.option(
+    "--source",
+    envvar="MATCHFLOW_DATA_SOURCE",
+    show_envvar=True,
+    default=fetching.SOURCE,
+    show_default="a GitHub archive of Jeff Sackmann's data, at a fixed commit",
+    metavar="URL",
+    help="Holds the folders slam_pointbypoint, atp and wta.",
+)
+@options.data_dir
+def fetch(years: tuple[int, ...], doubles: bool, source: str, data_dir: Path) -> None:
+    """Download Grand Slam points and tour results into the data folder. What is there is kept.
+
+    \b
+    Example:
+      matchflow data fetch --year 2023
+      matchflow demo --match 2023-wimbledon-1701
+    """
+    from replay.console import progress
+
+    click.echo(fetching.LICENCE)
+    wanted = fetching.wanted_files(data_dir, years or fetching.POINT_YEARS, doubles=doubles)
+    with progress("Fetching") as show:
+        here = fetching.fetch(source, wanted, show)
+    (data_dir / "DATA-LICENCE.txt").write_text(f"{fetching.LICENCE}\n", encoding="utf-8")
+    results = sum(file.parent.name == "results" for file in here)
+    draws = sum("-points" in file.name for file in here)
+    click.echo(f"{draws} points files and {results} results files are in {data_dir}")

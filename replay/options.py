@@ -1,0 +1,122 @@
+"""The arguments and options of commands that read match files."""
+
+import datetime
+import math
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import click
+
+Command = Callable[..., Any]
+_FILE_OR_FOLDER = click.Path(exists=True, path_type=Path)
+
+files_argument = click.argument("files", nargs=-1, required=True, type=_FILE_OR_FOLDER)
+optional_files = click.argument("files", nargs=-1, type=_FILE_OR_FOLDER)
+select = click.option(
+    "--match",
+    "select",
+    multiple=True,
+    metavar="ID|NAME",
+    help="Only this match, or this player's. May be repeated.",
+)
+verbose = click.option("--verbose", "-v", is_flag=True, help="Print every note on the files.")
+
+
+class Cue(NamedTuple):
+    """Where a replay begins."""
+
+    unit: Literal["set", "point"]
+    number: int
+
+
+def reading_options(command: Command) -> Command:
+    """Adds `format`, `players`, `first_server` and `date`, as `read_matches` takes them."""
+    for option in (
+        click.option("--date", metavar="YYYY-MM-DD", callback=_date, help="For a sheet with none."),
+        click.option(
+            "--first-server", type=click.IntRange(1, 2), help="For a sheet with no servers."
+        ),
+        click.option(
+            "--players",
+            nargs=2,
+            metavar="NAME NAME",
+            callback=_names,
+            help="For a sheet with no names.",
+        ),
+        click.option(
+            "--format",
+            metavar="CODE",
+            help="Overrides the format: tour, slam, college, junior or a code such as SET1-S:8/TB7.",
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+def playing_options(speed: str) -> Callable[[Command], Command]:
+    """Adds `speed`, `cue`, `loop` and `at_once`."""
+
+    def add(command: Command) -> Command:
+        for option in (
+            click.option(
+                "--at-once",
+                type=click.IntRange(1, 10_000),
+                default=200,
+                show_default=True,
+                metavar="N",
+                help="The most matches in play; the others follow as these end.",
+            ),
+            click.option("--loop", is_flag=True, help="Play each match again when it ends."),
+            click.option(
+                "--from",
+                "cue",
+                metavar="setN|POINT",
+                callback=_cue,
+                help="Begin at a set (set3) or a point (120). Earlier play is sent at once.",
+            ),
+            click.option(
+                "--speed",
+                default=speed,
+                show_default=True,
+                metavar="X|max",
+                callback=_speed,
+                help="Times the real pace.",
+            ),
+        ):
+            command = option(command)
+        return command
+
+    return add
+
+
+def _date(_: click.Context, __: click.Parameter, text: str | None) -> datetime.date | None:
+    try:
+        return datetime.date.fromisoformat(text) if text else None
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a date such as 2026-05-31") from None
+
+
+def _names(_: click.Context, __: click.Parameter, names: tuple[str, str] | None) -> object:
+    if names and (names[0] == names[1] or not all(map(str.strip, names))):
+        raise click.BadParameter("give two different names")
+    return names
+
+
+def _speed(_: click.Context, __: click.Parameter, text: str) -> float:
+    if text.lower() == "max":
+        return math.inf
+    found = re.fullmatch(r"(\d*\.?\d+)x?", text.lower())
+    if not (found and float(found[1])):
+        raise click.BadParameter(f"{text!r} is neither a number above 0 nor max")
+    return float(found[1])
+
+
+def _cue(_: click.Context, __: click.Parameter, text: str | None) -> Cue | None:
+    if text is None:
+        return None
+    found = re.fullmatch(r"(set|point)?[ :=-]?([1-9]\d{0,3})", text.lower())
+    if not found:
+        raise click.BadParameter(f"{text!r} is neither a set, as set3, nor a point, as 120")
+    return Cue("set" if found[1] == "set" else "point", int(found[2]))

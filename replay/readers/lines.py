@@ -1,0 +1,102 @@
+"""matchflow's own format: JSON Lines of input messages, as `matchflow export` writes them."""
+
+import io
+from collections.abc import Iterator
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+from zlib import crc32
+
+from msgspec.structs import replace
+
+from replay.readers.table import read_text
+from replay.recorded import Draft, Hints, Note, RecordedMatch, UnreadableFile, UnreadableMatch
+from stream_app.messages import Amend, End, Message, Start, UnreadableMessage, decode, encode
+from stream_app.outputs import IN_PLAY, Update
+from stream_app.tennis.scoring import sets_text
+
+if TYPE_CHECKING:
+    from stream_app.engine import Engine
+
+Lines = list[tuple[int, Message]]
+
+
+def find_matches(path: Path, hints: Hints) -> Iterator[Draft]:
+    """Each run is a match. A line that cannot be read is noted on the match above it."""
+    runs: dict[tuple[str, int], tuple[Lines, list[Note]]] = {}
+    notes: list[Note] = []
+    for row, line in enumerate(io.StringIO(read_text(path), newline=None), 1):
+        try:
+            message = decode(line.encode()) if line.strip() else None
+        except UnreadableMessage as error:
+            notes.append(Note("missing points", f"not a message: {error}", row))
+            continue
+        if message:
+            lines, notes = runs.setdefault(
+                (message.match_id, message.run), ([], [] if runs else notes)
+            )
+            lines.append((row, message))
+    if not runs:
+        raise UnreadableFile(str(notes[0]) if notes else "the file is empty")
+    for (match_id, _), (lines, notes) in runs.items():
+        lines.sort(key=lambda line: line[1].seq)
+        named = [m.players for _, m in lines if isinstance(m, Start | Amend) and m.players]
+        fingerprint = crc32(encode([message for _, message in lines]))
+        build = partial(_build, lines, notes, hints)
+        yield Draft(path.name, match_id, named[-1] if named else (), fingerprint, len(lines), build)
+
+
+@cache
+def _engine() -> "Engine":
+    """What an undo, a gap or an amendment does is the engine's to say."""
+    from stream_app.bundle import load_bundle
+    from stream_app.engine import Engine
+
+    return Engine(load_bundle(), lambda start, today: None, alerts=False)
+
+
+def _build(lines: Lines, notes: list[Note], hints: Hints) -> RecordedMatch:
+    """The match with its amendments in force from the start, and no gaps in its numbering."""
+    from stream_app.engine import Match
+
+    first_row, start = lines[0]
+    if not isinstance(start, Start):
+        raise UnreadableMatch("it has no start message with seq 0", first_row)
+    rows = {message: row for row, message in reversed(lines)}
+    start = replace(start, format=hints.format or start.format, date=start.date or hints.date)
+    given = [start, *(message for _, message in lines[1:] if message != lines[0][1])]
+    state: dict[str, Match] = {}
+    outputs = _engine().process(state, ((message, 0) for message in given))
+    contest = state[start.match_id].contest if state else None
+    if contest is None:
+        raise UnreadableMatch(outputs.refusals[0].reason, first_row)
+    notes = notes + [
+        Note("extra points", f"{reason}; left out", rows.get(message))
+        for message, reason in outputs.refusals
+    ]
+    if waiting := [message for message, _ in state[start.match_id].held.values()]:
+        missing = state[start.match_id].next_seq
+        text = f"seq {missing} is missing, so the {len(waiting)} messages after it are left out"
+        notes.append(Note("cut short", text, rows.get(waiting[0])))
+    by_seq = {message.seq: message for message in reversed(given)}
+    applied = [by_seq[u.seq] for u in outputs.updates if u.cause not in ("start", "amend")]
+    amended = replace(contest.start, format=hints.format or contest.start.format)
+    messages = [replace(m, seq=seq) for seq, m in enumerate([amended, *applied])]
+    last = outputs.updates[-1]
+    match = RecordedMatch(messages, _score(last), last.match_winner, notes=notes)
+    if last.status in IN_PLAY:
+        match.ending = "unfinished"
+        messages.append(
+            End(match_id=last.match_id, run=last.run, seq=len(messages), reason="unfinished")
+        )
+    elif last.status != "finished":
+        match.ending = last.status  # type: ignore[assignment]
+    return match
+
+
+def _score(last: Update) -> str:
+    parts = [sets_text(last.set_scores)]
+    if last.status != "finished":
+        parts.append(f"{last.games1}-{last.games2}")
+        parts += [f"{last.points1}-{last.points2}"] * ((last.points1, last.points2) != ("0", "0"))
+    return " ".join(parts).strip()
