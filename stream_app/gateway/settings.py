@@ -30,6 +30,12 @@ class Exposure:
     def interface(self) -> str:
         return self.host or (EVERY_INTERFACE if self.lan else LOOPBACK)
 
+    @property
+    def interfaces(self) -> list[str]:
+        """Loopback is always among them: that is where health is checked."""
+        covered = self.interface in (EVERY_INTERFACE, LOOPBACK, "localhost")
+        return [self.interface] if covered else [self.interface, LOOPBACK]
+
     def arguments(self) -> list[str]:
         """The options that give another process the same exposure."""
         values = {"--host": self.host, "--public-url": self.public_url}

@@ -1,0 +1,151 @@
+"""What each path answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from http import HTTPStatus
+
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from websockets.asyncio.server import ServerConnection
+from websockets.exceptions import ConnectionClosed
+from websockets.http11 import Request, Response
+
+from stream_app.errors import MatchflowError
+from stream_app.gateway import downloads, metrics, titler
+from stream_app.gateway.access import Access
+from stream_app.gateway.connection import Connection, Door
+from stream_app.gateway.endpoints import Caller, Handler
+from stream_app.gateway.frames import now_ms
+from stream_app.gateway.health import Health
+from stream_app.gateway.heartbeats import Heartbeats
+from stream_app.gateway.hub import Hub, TooBusy
+from stream_app.gateway.pages import Pages
+from stream_app.gateway.scopes import read_query
+from stream_app.gateway.settings import MAX_DELAY
+from stream_app.gateway.store import Store
+from stream_app.gateway.web import JSON, Asked, Refused, respond, say
+from stream_app.kafka.cluster import KafkaUnavailable
+from stream_app.messages import encode
+from stream_app.scoring.positions import packed_positions
+from stream_app.tennis.formats import parse_format
+
+ENDPOINTS = ("/ws/score", "/ws/coach")
+DATA = ("/ws", "/titler.json", "/api/site", "/api/positions", *downloads.TYPES)
+
+
+@dataclass
+class Routes:
+    access: Access
+    door: Door
+    store: Store
+    hub: Hub
+    health: Health
+    heartbeats: Heartbeats
+    pages: Pages
+    downloads: downloads.Downloads
+    endpoints: Mapping[str, Handler]
+    shared_url: str | None
+
+    async def answer(self, connection: ServerConnection, request: Request) -> Response | None:
+        """The response to a request, or None to open its websocket."""
+        assert isinstance(connection, Connection)
+        try:
+            if request.method not in ("GET", "HEAD"):
+                raise Refused(HTTPStatus.METHOD_NOT_ALLOWED, "only GET and HEAD are served")
+            connection.asked = Asked.of(request)
+            response = await self._route(connection.asked)
+        except MatchflowError as error:
+            response = say(_status_of(error), str(error))
+            metrics.REFUSED.labels(response.status_code).inc()
+        if response and request.method == "HEAD":
+            response.body = b""
+        return response
+
+    async def converse(self, connection: ServerConnection) -> None:
+        assert isinstance(connection, Connection)
+        asked = connection.asked
+        try:
+            if asked.path == "/ws":
+                scope, delay, cursor = read_query(asked.query)
+                with (
+                    self.hub.watching(connection, scope, delay, cursor),
+                    self.heartbeats.beating(connection, delay),
+                ):
+                    async for _ in connection:
+                        pass
+            else:
+                connection.jumps_the_queue = True
+                caller = Caller(asked.token, self.access.is_operator(asked), asked.query)
+                with self.heartbeats.beating(connection):
+                    await self.endpoints[asked.path](connection, caller)
+        except ConnectionClosed:
+            pass
+
+    async def _route(self, asked: Asked) -> Response | None:
+        # These two tell nothing of any match, and a monitor may know the gateway by any name.
+        if asked.path == "/healthz":
+            trouble = self.health.trouble()
+            return say(
+                HTTPStatus.SERVICE_UNAVAILABLE if trouble else HTTPStatus.OK, trouble or "ok"
+            )
+        if asked.path == "/metrics":
+            return respond(generate_latest(), CONTENT_TYPE_LATEST)
+        self.access.require_known_host(asked)
+        if asked.path in self.pages:
+            return self.pages.serve(asked)
+        if asked.path in ENDPOINTS:
+            self.access.require_own_page(asked)
+            self._require_ready()
+            return None
+        if asked.path not in DATA:
+            raise Refused(HTTPStatus.NOT_FOUND, "no such page; the matches are at /")
+        if self.access.private and asked.token:
+            self._require_ready()  # until then, a court link is not known for one
+        self.access.require_viewer(asked)
+        return await self._data(asked)
+
+    async def _data(self, asked: Asked) -> Response | None:
+        if asked.path == "/api/site":
+            return self._site(asked)
+        if asked.path == "/titler.json":
+            return self._titler(asked)
+        self._require_ready()
+        if asked.path == "/ws":
+            scope, delay, _ = read_query(asked.query)
+            self.hub.require_room(scope, delay)
+            if self.door.is_full:
+                raise TooBusy(f"this gateway is at its limit of {self.door.limit} connections")
+            return None
+        if asked.path == "/api/positions":
+            table = await packed_positions(parse_format(asked.query.get("format", "")))
+            return respond(table, JSON, {"Content-Encoding": "gzip"})
+        return await self.downloads.serve(asked)
+
+    def _site(self, asked: Asked) -> Response:
+        # A volunteer's link can be revoked, so it must not fetch a token that cannot.
+        access = self.access
+        token = asked.token if access.private and not access.is_operator(asked) else None
+        facts = {
+            "url": self.shared_url,
+            "viewing_token": token or access.viewing_token,
+            "private": access.private,
+            "max_delay": MAX_DELAY,
+        }
+        return respond(encode(facts), JSON)
+
+    def _titler(self, asked: Asked) -> Response:
+        """Always 200: a titler that meets an error leaves its last numbers on air."""
+        scope, delay, _ = read_query(asked.query)
+        view, _ = scope.view(self.store, now_ms() - delay)
+        shared = {"Access-Control-Allow-Origin": "*"} if self.access.has_token(asked) else None
+        return respond(encode(titler.rows(view, self.health.is_current())), JSON, shared)
+
+    def _require_ready(self) -> None:
+        if not self.health.rebuilt:
+            raise TooBusy(f"starting: {self.health.trouble()}")
+
+
+def _status_of(error: MatchflowError) -> HTTPStatus:
+    if isinstance(error, Refused):
+        return error.status
+    is_ours = isinstance(error, TooBusy | KafkaUnavailable)
+    return HTTPStatus.SERVICE_UNAVAILABLE if is_ours else HTTPStatus.BAD_REQUEST

@@ -1,0 +1,162 @@
+"""Puts the gateway together and runs it."""
+
+import asyncio
+import gc
+import logging
+import sys
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import cast
+
+from websockets.asyncio.server import serve
+
+from stream_app.alerts.coach import coach_endpoint
+from stream_app.alerts.tasks import run_together
+from stream_app.errors import MatchflowError
+from stream_app.gateway import metrics
+from stream_app.gateway.access import Access
+from stream_app.gateway.connection import SPARE_CONNECTIONS, Connection, Door
+from stream_app.gateway.downloads import MAX_SECONDS, Downloads
+from stream_app.gateway.endpoints import Handler, Site
+from stream_app.gateway.follower import Follower
+from stream_app.gateway.frames import now_ms
+from stream_app.gateway.health import Health
+from stream_app.gateway.heartbeats import TICK, Heartbeats
+from stream_app.gateway.hub import Hub
+from stream_app.gateway.pages import Pages
+from stream_app.gateway.routes import Routes
+from stream_app.gateway.settings import Exposure
+from stream_app.gateway.store import Store
+from stream_app.kafka.cluster import ROLE_WAIT, Cluster
+from stream_app.scoring.desk import Desk
+from stream_app.scoring.endpoint import ScoreEndpoint
+from stream_app.scoring.links import Links
+
+MAX_INBOUND_BYTES = 32 * 1024
+SWEEP_EVERY = 30.0
+OTHER_FILES = 100  # Kafka's sockets, logs, a page being read
+
+logger = logging.getLogger(__name__)
+
+
+class Gateway:
+    """`environment` is given to the commands that make downloads."""
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        exposure: Exposure,
+        *,
+        port: int,
+        operator_token: str,
+        max_connections: int,
+        environment: Mapping[str, str],
+    ) -> None:
+        self._cluster = cluster
+        self._addresses = (exposure.interfaces, port)
+        self._site = Site(cluster, operator_token, exposure.url(port))
+        self._store = store = Store()
+        self._hub = Hub(store)
+        self._health = Health()
+        self._heartbeats = Heartbeats()
+        self._door = Door(_room_for(max_connections))
+        self._links = Links()
+        self._follower = Follower(cluster, store, self._hub, self._health)
+        self._endpoints: dict[str, Handler] = {}
+        self._routes = Routes(
+            Access(exposure, operator_token, lambda token: bool(self._links.find(token))),
+            *(self._door, store, self._hub, self._health, self._heartbeats),
+            *(Pages(), Downloads(cluster, store, environment)),
+            endpoints=self._endpoints,
+            shared_url=exposure.shared_url(port),
+        )
+        metrics.HEALTHY.set_function(lambda: self._health.trouble() is None)
+        metrics.CONNECTIONS.set_function(lambda: self._door.connections)
+        metrics.MATCHES.set_function(lambda: len(store.matches))
+        metrics.LAG.set_function(lambda: self._health.unread)
+
+    async def run(self, on_listening: Callable[[], None]) -> None:
+        """Serve until cancelled. Pages and /healthz answer while Kafka is still awaited."""
+        async with self._listening():
+            on_listening()
+            self._health.partitions = await self._cluster.ensure_topics(ROLE_WAIT)
+            desk = Desk(self._cluster, self._store, self._follower.caught_up)
+            async with (
+                self._links.following(self._cluster) as follow_links,
+                desk.open() as run_desk,
+                coach_endpoint(self._site) as coach,
+            ):
+                self._endpoints["/ws/score"] = ScoreEndpoint(desk, self._links, self._store).serve
+                self._endpoints["/ws/coach"] = coach
+                gc.freeze()
+                await run_together(
+                    self._follower.run(), follow_links(), run_desk(), self._tick(), self._tidy()
+                )
+
+    @asynccontextmanager
+    async def _listening(self) -> AsyncIterator[None]:
+        hosts, port = self._addresses
+        try:
+            server = await serve(
+                self._routes.converse,
+                cast(str, hosts),  # passed on to asyncio, which takes a list
+                port,
+                process_request=self._routes.answer,
+                create_connection=cast(type[Connection], partial(Connection, self._door)),
+                compression=None,  # it would run once for each viewer
+                ping_interval=None,  # heartbeats find dead peers, without a task for each
+                open_timeout=MAX_SECONDS + 10,  # a download is made within the handshake
+                max_size=MAX_INBOUND_BYTES,
+                write_limit=256 * 1024,
+                server_header=None,
+                backlog=4096,
+            )
+        except OSError as error:
+            raise MatchflowError(
+                f"cannot listen on {hosts[0]} port {port}: {error.strerror}; see --port and --host"
+            ) from error
+        try:
+            yield
+        finally:
+            server.close()
+            # A viewer that has stopped reading must not hold up a restart.
+            await asyncio.wait([asyncio.create_task(server.wait_closed())], timeout=1)
+
+    async def _tick(self) -> None:
+        while True:
+            await asyncio.sleep(TICK)
+            self._heartbeats.tick(self._health.is_current())
+            if self._health.rebuilt:
+                self._store.show_stalls(now_ms())
+                self._hub.flush()
+
+    async def _tidy(self) -> None:
+        loop = asyncio.get_running_loop()
+        swept = loop.time()
+        while True:
+            await asyncio.sleep(1)
+            self._hub.review_courts()
+            while self._store.pack_one():
+                await asyncio.sleep(0)
+            if self._health.rebuilt and loop.time() - swept > SWEEP_EVERY:
+                swept = loop.time()
+                self._store.sweep(now_ms())
+                self._hub.flush()
+
+
+def _room_for(connections: int) -> int:
+    """How many connections the limit on open files allows, once raised as far as it can be."""
+    if sys.platform == "win32":
+        return connections
+    import resource
+
+    reserve = SPARE_CONNECTIONS + OTHER_FILES
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = connections + reserve
+    allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+    if soft != resource.RLIM_INFINITY and soft < allowed:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
+    if allowed < wanted:
+        logger.warning("the limit on open files leaves room for %d viewers", allowed - reserve)
+    return allowed - reserve

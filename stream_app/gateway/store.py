@@ -1,0 +1,216 @@
+"""The matches in memory: puts records in order, drops repeats, and forgets. No I/O, no clock."""
+
+from collections import OrderedDict
+from typing import NamedTuple, Protocol
+
+from stream_app.gateway.history import BLOCK, Head, History, Moment
+from stream_app.gateway.settings import MAX_DELAY
+from stream_app.kafka.topics import DAY_MS, HOUR_MS, MINUTE_MS, OUTPUT_RETENTION_MS
+from stream_app.outputs import IN_PLAY
+
+STALL_GRACE_MS = 2_000
+MAX_FINISHED = 300
+KEEP_FINISHED_MS = DAY_MS
+KEEP_SILENT_REPLAY_MS = HOUR_MS
+KEEP_SILENT_LIVE_MS = OUTPUT_RETENTION_MS
+KEEP_EARLY_ALERT_MS = 10 * MINUTE_MS
+CLOCKS_DIFFER_MS = HOUR_MS  # Kafka accepts a timestamp up to this far ahead
+MAX_TOMBSTONES = 20_000
+
+
+class Audience(Protocol):
+    def added(self, moment: Moment) -> None:
+        """The last record of `moment` is new."""
+
+    def expired(self, history: History) -> None: ...
+
+    def deleted(self, head: Head, record: bytes) -> None: ...
+
+
+class _Waiting(NamedTuple):
+    head: Head
+    record: bytes
+    partition: int
+    since: int
+
+
+class Store:
+    def __init__(self) -> None:
+        self.matches: dict[str, History] = {}
+        self.audiences: list[Audience] = []
+        self._finished: dict[str, History] = {}
+        self._early_alerts: dict[str, list[_Waiting]] = {}
+        self._stalls: dict[str, _Waiting] = {}
+        self._deleted: OrderedDict[str, tuple[int, int]] = OrderedDict()
+        self._expired: OrderedDict[str, tuple[int, int]] = OrderedDict()
+        self._unpacked: dict[History, None] = {}
+
+    def receive(self, head: Head, record: bytes, partition: int, now: int) -> None:
+        """Take a record of any output topic. The topics need not be in step with each other."""
+        if head.type == "update":
+            self._update(head, record, partition, now)
+        elif head.type in ("alert", "withdrawal"):
+            waiting = _Waiting(head, record, partition, now)
+            self._early_alerts.setdefault(head.match_id, []).append(waiting)
+            self._release_alerts(head.match_id, now)
+        elif head.type == "stalled":
+            known = self._stalls.get(head.match_id)
+            if not known or (known.head.run, known.head.seq) < (head.run, head.seq):
+                self._stalls[head.match_id] = _Waiting(head, record, partition, now)
+        elif head.type == "deleted":
+            self._delete(head, record)
+
+    def holds(self, match_id: str, run: int) -> bool:
+        """Whether a rebuild would need the records of this run."""
+        history = self.matches.get(match_id)
+        if history and run in (history.run, history.previous and history.previous.run):
+            return True
+        return any(early.head.run == run for early in self._early_alerts.get(match_id, ()))
+
+    def waits_for(self, match_id: str, run: int) -> int | None:
+        """The `seq` that this run is stalled at, however briefly."""
+        history = self.matches.get(match_id)
+        if history and history.run != run:
+            history = None
+        young = self._stalls.get(match_id)
+        if young and young.head.run == run and young.head.seq > (history.seq if history else -1):
+            return young.head.seq
+        place = history.now.stall_place if history else None
+        return history.seqs[place] if history and place is not None else None
+
+    def show_stalls(self, now: int, grace: int = STALL_GRACE_MS) -> None:
+        """Most gaps close in a moment. Tell viewers of those that have not."""
+        for head, record, partition, since in list(self._stalls.values()):
+            if now - since < grace:
+                continue
+            del self._stalls[head.match_id]
+            history = self.matches.get(head.match_id)
+            if history is None and head.seq == 0 and not self._is_buried(head):
+                history = self.matches[head.match_id] = History(head.match_id, head.run, partition)
+            if history and history.run == head.run:
+                self._append(history, head, record, min(now, head.time + STALL_GRACE_MS))
+
+    def pack_one(self) -> bool:
+        """Compress one match. False when there is none to do."""
+        if self._unpacked:
+            history = next(iter(self._unpacked))
+            del self._unpacked[history]
+            history.pack()
+        return bool(self._unpacked)
+
+    def sweep(self, now: int, keep_early_alerts: int = KEEP_EARLY_ALERT_MS) -> None:
+        for history in list(self.matches.values()):
+            if now - history.times[-1] > _lifetime(history):
+                self._expire(history)
+            elif history.previous and now - history.times[0] > MAX_DELAY * 1000:
+                history.previous = None
+        for match_id, early in list(self._early_alerts.items()):
+            if now - early[-1].head.time > keep_early_alerts:
+                del self._early_alerts[match_id]
+
+    def _update(self, head: Head, record: bytes, partition: int, now: int) -> None:
+        match_id = head.match_id
+        history = self.matches.get(match_id)
+        if history is None or history.run != head.run or head.seq == 0:
+            history = self._history_for(head, history, partition)
+        if history is None or not self._append(history, head, record, min(head.time, now)):
+            return
+        if match_id in self._early_alerts:
+            self._release_alerts(match_id, now)
+        self._finished.pop(match_id, None)
+        if head.status not in IN_PLAY:
+            self._finished[match_id] = history
+            if len(self._finished) > MAX_FINISHED:
+                self._expire(min(self._finished.values(), key=_worth_keeping))
+
+    def _history_for(self, head: Head, known: History | None, partition: int) -> History | None:
+        """Where an update that may begin a run belongs. None for a repeat of an old one."""
+        if known and known.head is None and known.run == head.run:
+            known.partition = partition
+            return known
+        if known and known.head and not _follows(head, known.run, known.head.time):
+            return None
+        if self._is_buried(head):
+            return None
+        history = self.matches[head.match_id] = History(head.match_id, head.run, partition)
+        if known:
+            history.previous, known.previous = known, None
+        return history
+
+    def _is_buried(self, head: Head) -> bool:
+        stones = (self._deleted.get(head.match_id), self._expired.get(head.match_id))
+        return any(stone and not _follows(head, *stone) for stone in stones)
+
+    def _append(self, history: History, head: Head, record: bytes, time: int) -> bool:
+        if not history.append(head, record, time):
+            return False
+        moment = history.now
+        if moment.length % BLOCK == 2:
+            self._unpacked[history] = None
+        for audience in self.audiences:
+            audience.added(moment)
+        return True
+
+    def _release_alerts(self, match_id: str, now: int) -> None:
+        history = self.matches.get(match_id)
+        if history is None:
+            return
+        still_early = []
+        for early in self._early_alerts.pop(match_id):
+            head = early.head
+            if (head.run, head.seq) > (history.run, history.seq):
+                still_early.append(early)
+            elif head.run == history.run:
+                self._append(history, head, early.record, min(head.time, now))
+        if still_early:
+            self._early_alerts[match_id] = still_early
+
+    def _delete(self, head: Head, record: bytes) -> None:
+        stone = (head.run, head.time + CLOCKS_DIFFER_MS)
+        if self._deleted.get(head.match_id) == stone:
+            return
+        _bury(self._deleted, head.match_id, stone)
+        if history := self.matches.get(head.match_id):
+            history.previous = None
+            if is_deleted_by(history, head):
+                self._drop(history)
+        for audience in self.audiences:
+            audience.deleted(head, record)
+
+    def _expire(self, history: History) -> None:
+        self._drop(history)
+        if history.head:
+            _bury(self._expired, history.match_id, (history.run, history.head.time))
+        for audience in self.audiences:
+            audience.expired(history)
+
+    def _drop(self, history: History) -> None:
+        del self.matches[history.match_id]
+        self._finished.pop(history.match_id, None)
+        self._unpacked.pop(history, None)
+
+
+def is_deleted_by(history: History, deletion: Head) -> bool:
+    return history.run <= deletion.run and history.times[0] <= deletion.time + CLOCKS_DIFFER_MS
+
+
+def _follows(head: Head, run: int, time: int) -> bool:
+    """Whether `head` is news after that run: a higher run, or an id that was freed and reused."""
+    return head.run > run or (head.seq == 0 and head.time > time)
+
+
+def _bury(stones: OrderedDict[str, tuple[int, int]], match_id: str, stone: tuple[int, int]) -> None:
+    stones[match_id] = stone
+    if len(stones) > MAX_TOMBSTONES:
+        stones.popitem(last=False)
+
+
+def _worth_keeping(history: History) -> tuple[bool, int]:
+    return history.head is not None and history.head.source == "live", history.times[-1]
+
+
+def _lifetime(history: History) -> int:
+    head = history.head
+    if head and head.status not in IN_PLAY:
+        return KEEP_FINISHED_MS
+    return KEEP_SILENT_LIVE_MS if head and head.source == "live" else KEEP_SILENT_REPLAY_MS
