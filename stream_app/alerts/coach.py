@@ -163,7 +163,7 @@ class _Endpoint:
             coach=reader.coach and reader.coach.id,
             notifier=self._board.notifier_is_up,
             subscriptions=[manage.describe(self._directory, s) for s in self._visible(reader)],
-            links={c.id: f"{self._site.url}/coach#token={c.token(operator)}" for c in coaches},
+            links={c.id: c.link(self._site.url, operator) for c in coaches},
             defaults=Rules(),
         )
         if state != reader.state:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +11,7 @@ import click
 
 from stream_app import options, roles
 from stream_app.alerts.subscriptions import KINDS, MAX_EXPIRY, Rules
+from stream_app.gateway.settings import Exposure, gateway_options
 
 allow_private = click.option(
     "--allow-private",
@@ -64,7 +66,15 @@ def alerts() -> None:
 
 
 def _at_the_desk(command: Callable[..., None]) -> Callable[..., None]:
-    return options.kafka(options.kafka_port(options.data_dir(options.port(command))))
+    return options.kafka(options.kafka_port(options.data_dir(command)))
+
+
+def _printing_links(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def with_site_url(*, exposure: Exposure, port: int, **others: Any) -> None:
+        command(site_url=exposure.url(port), **others)
+
+    return _at_the_desk(options.port(gateway_options(with_site_url)))
 
 
 def _rule(name: str, kind: Any, text: str, **more: Any) -> Callable[..., Any]:
@@ -105,7 +115,7 @@ def _rule(name: str, kind: Any, text: str, **more: Any) -> Callable[..., Any]:
 @_rule("--expiry", int, f"Seconds after which an alert is not worth sending, up to {MAX_EXPIRY}.")
 @click.option("--changeover", is_flag=True, help="Hold alerts until the changeover.")
 @click.option("--replays", is_flag=True, help="Follow replayed and simulated matches too.")
-@_at_the_desk
+@_printing_links
 def add(
     coach: str, player: str | None, match: str | None, to: tuple[str, ...], **rest: Any
 ) -> None:
@@ -173,7 +183,7 @@ def test(subscription: str, **where: Any) -> None:
 @alerts.command()
 @click.argument("coach")
 @click.option("--renew", is_flag=True, help="Make a new link. The old one stops working at once.")
-@_at_the_desk
+@_printing_links
 def link(coach: str, renew: bool, **where: Any) -> None:
     """Print a coach's private link.
 

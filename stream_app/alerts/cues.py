@@ -10,7 +10,8 @@ from stream_app.alerts.view import View, percent
 from stream_app.tennis.scoring import other
 
 # A chance that has just been reported must move this far before it is news again.
-CHANCE_MARGIN = 0.1
+CHANCE_MARGIN = 0.05
+SETTLED = 0.2
 RECENT_SERVES = 8
 BASELINE_SERVES = 12
 # Serves vary a lot with their direction, so a drop must also be this many standard errors.
@@ -22,8 +23,8 @@ class Scene(NamedTuple):
     """What a cue is drawn from.
 
     `news` is the latest moment, or for held alerts every moment since the last changeover, and
-    `before` is the moment before those. `told_chance` is the chance of winning that the coach
-    last heard, and `told_speed` the seq at which they last heard of a slow serve.
+    `before` is the moment before those. The coach last heard that the chance of winning was
+    `told_chance`, that `told_holder` had the momentum, and of a slow serve at seq `told_speed`.
     """
 
     view: View
@@ -32,6 +33,7 @@ class Scene(NamedTuple):
     before: Moment
     news: list[Moment]
     told_chance: float
+    told_holder: int | None
     told_speed: int
 
 
@@ -55,7 +57,9 @@ def match_result(scene: Scene) -> Cue:
     )
     if now.status != "finished":
         return Cue(f"{line} by {'retirement' if now.status == 'retired' else now.status}", good=won)
-    return Cue(f"{line} {view.sets()}", _points_won(view, scene.history.all()[1:], since=0), won)
+    if now.sets1 + now.sets2 > 1:
+        line += f" by {max(now.sets1, now.sets2)} sets to {min(now.sets1, now.sets2)}"
+    return Cue(line, _points_won(view, scene.history.all()[1:], since=0), won)
 
 
 def set_result(scene: Scene) -> Cue:
@@ -67,7 +71,7 @@ def set_result(scene: Scene) -> Cue:
     line = f"{verb} set {number}, {view.sets(number - 1)}"
     moments = scene.history.all()
     opening, *played = [m for m in moments[:-1] if m.sets_played == number - 1] + moments[-1:]
-    chance = _chance(view)
+    chance = chance_now(view)
     if opening.point_no and opening == moments[0]:
         return Cue(line, (chance,), won)  # the set began before our record of it
     chance += f", from {percent(view.ours(opening.p_match))} before the set"
@@ -75,9 +79,12 @@ def set_result(scene: Scene) -> Cue:
 
 
 def swing(scene: Scene) -> Cue | None:
-    holder, view = scene.view.update.holder, scene.view
-    if not holder or scene.before.holder != other(holder):
+    now, view = scene.view.update, scene.view
+    holder = now.holder
+    if not holder or scene.told_holder != other(holder):
         return None
+    if scene.before.holder == holder and now.p_swing >= SETTLED:
+        return None  # it came during a cooldown, and is already in doubt
     if holder == view.side:
         return Cue(f"Momentum has swung to {view.us}", good=True)
     return Cue(f"Momentum has swung from {view.us} to {view.them}", good=False)
@@ -85,12 +92,14 @@ def swing(scene: Scene) -> Cue | None:
 
 def swing_warning(scene: Scene) -> Cue | None:
     now, view, level = scene.view.update, scene.view, scene.rules.swing_chance
-    if now.p_swing < level or not now.holder or now.holder != scene.before.holder:
+    if now.p_swing < level or not now.holder:
         return None
+    if now.holder != (scene.told_holder if "swing" in scene.rules.kinds else scene.before.holder):
+        return None  # it would warn of a return to what the coach believes already
     if scene.before.p_swing >= level and not scene.rules.changeover:
         return None
     good = now.holder != view.side
-    way = "is turning towards" if good else "is slipping from"
+    way = "may be turning to" if good else "is slipping from"
     return Cue(f"Momentum {way} {view.us}: {percent(now.p_swing)} chance of a swing", good=good)
 
 
@@ -181,10 +190,10 @@ def cues_in_play(scene: Scene, kinds: frozenset[Kind]) -> dict[Kind, Cue]:
     }
 
 
-def recent_form(scene: Scene) -> tuple[str, ...]:
+def recent_form(view: View, history: History) -> tuple[str, ...]:
     """The most one-sided stretch of the latest points, if there is one."""
     winners = []
-    for moment in reversed(scene.history.latest(FORM_POINTS)):
+    for moment in reversed(history.latest(FORM_POINTS)):
         if not moment.winner:
             break
         winners.append(moment.winner)
@@ -197,17 +206,13 @@ def recent_form(scene: Scene) -> tuple[str, ...]:
     if not stretches:
         return ()
     won, count, player = max(stretches, key=lambda s: (2 * s[0] - s[1]) / s[1] ** 0.5)
-    if 2 * won - count < 3:
+    if 2 * won - count < 2:
         return ()
     share = "the last" if won == count else f"{won} of the last"
-    return (f"{scene.view.verb(player, 'has', 'have')} won {share} {count} points",)
+    return (f"{view.verb(player, 'has', 'have')} won {share} {count} points",)
 
 
-def chance_now(scene: Scene) -> str:
-    return _chance(scene.view)
-
-
-def _chance(view: View) -> str:
+def chance_now(view: View) -> str:
     return f"{view.us}'s chance of winning is {percent(view.chance)}"
 
 
@@ -223,7 +228,8 @@ def _chances_held(view: View) -> tuple[str, ...]:
 def _points_won(view: View, moments: list[Moment], *, since: int) -> tuple[str, ...]:
     """Points won on serve and on return, if every point after the `since`th was seen."""
     points = [moment for moment in moments if moment.winner]
-    if not points or len(points) != view.update.point_no - since:
+    jumped = any(moment.streak == 0 and moment.point_no for moment in moments)  # by a `score`
+    if jumped or not points or len(points) != view.update.point_no - since:
         return ()
     serving = [m.winner == view.side for m in points if m.server == view.side]
     returning = [m.winner == view.side for m in points if m.server != view.side]

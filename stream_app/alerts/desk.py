@@ -19,9 +19,11 @@ from stream_app.tokens import operator_token
 
 
 class Desk:
-    def __init__(self, kafka: str | None, kafka_port: int, data_dir: Path, port: int) -> None:
+    def __init__(
+        self, kafka: str | None, kafka_port: int, data_dir: Path, site_url: str = ""
+    ) -> None:
         self._cluster = Cluster.at(kafka, kafka_port)
-        self._data_dir, self._port = data_dir, port
+        self._data_dir, self._site_url = data_dir, site_url
         self._directory = Directory()
 
     def run(self, job: Callable[["Desk"], Awaitable[None]]) -> None:
@@ -79,8 +81,7 @@ class Desk:
         click.echo(self._link(coach, token))
 
     def _link(self, coach: str, operator: str) -> str:
-        token = manage.find_coach(self._directory, coach).token(operator)
-        return f"http://localhost:{self._port}/coach#token={token}"
+        return manage.find_coach(self._directory, coach).link(self._site_url, operator)
 
     async def _store(self, changes: list[Change]) -> None:
         await manage.store(self._cluster, self._directory, changes)

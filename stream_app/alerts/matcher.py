@@ -75,16 +75,20 @@ class Matcher:
             return []
         match.update = update
         self._keep(key, match)
-        if match.revision != self._revision or update.cause == "amend":
-            self._find_watchers(match)
+        notices: list[Notice] = []
+        if match.revision != self._revision or update.players != previous.players:
+            for mistaken in self._find_watchers(match):
+                notices += mistaken.withdraw_all(update)
         if not match.watchers:
             history.record(update)
-            return []
+            return notices
         before = history.back(0)
         history.record(update)
         reasons = self._reasons.get((key, update.seq), _NO_REASONS)
         step = Step(update, previous, history, before, [history.back(0)], reasons)
-        return [notice for watcher in match.watchers for notice in watcher.tell(step)]
+        for watcher in match.watchers:
+            notices += watcher.tell(step)
+        return notices
 
     def _keep(self, key: Run, match: _Match) -> None:
         """File the match last, so that the one that has been quiet longest is dropped first."""
@@ -97,7 +101,8 @@ class Matcher:
             self._ended[key] = match
             _trim(self._ended, MAX_ENDED)
 
-    def _find_watchers(self, match: _Match) -> None:
+    def _find_watchers(self, match: _Match) -> list[Watcher]:
+        """Returns those who, now that the names have changed, were following the wrong player."""
         update = match.update
         keys = {_match_key(update.match_id)}.union(*map(search_words, update.players))
         near = {found for key in keys for found in self._index.get(key, ())}
@@ -110,6 +115,12 @@ class Matcher:
                     watcher = Watcher(subscription, side)
                 watcher.subscription = subscription
                 match.watchers.append(watcher)
+        kept = set(match.watchers)
+        return [
+            watcher
+            for name, watcher in known.items()
+            if watcher not in kept and self._subscriptions.get(name) is watcher.subscription
+        ]
 
 
 def _side(subscription: Subscription, update: Update) -> Player | None:

@@ -21,7 +21,7 @@ Outcome = Literal["delivered", "failed", "expired", "cancelled"]
 class Notice(Struct, frozen=True, kw_only=True, gc=False, tag_field="type", tag="notice"):
     """One alert for one subscription. It is not worth sending after `expires`.
 
-    `news` is how it looks from the coach's side. A `withdrawal` names the notice that it `withdraws`.
+    `news` is how it looks from the coach's side. A withdrawal names the notice it `withdraws`.
     """
 
     v: Literal[1] = 1

@@ -105,6 +105,9 @@ class Coach(Record, frozen=True, kw_only=True, tag="coach"):
     def token(self, operator_token: str) -> str:
         return digest(f"coach:{self.salt}:{operator_token}")[:32]
 
+    def link(self, site_url: str, operator_token: str) -> str:
+        return f"{site_url}/coach#token={self.token(operator_token)}"
+
 
 class Health(Record, frozen=True, kw_only=True, tag="health"):
     """How the destination `id` has fared since `time`. One that is `gone` gets only tests."""

@@ -61,15 +61,18 @@ class View:
         return sets_text(sets if self.side == 1 else [(b, a, lost) for a, b, lost in sets])
 
     def score(self) -> str:
-        """Such as `Silva v Kovac 6-4 2-3 30-40, Silva serving`."""
+        """Such as `Silva v Kovac 6-4 2-3, Kovac serving at 30-40`.
+
+        Sets, games and a tiebreak are from our side. A game is called server first, as on court.
+        """
         now = self.update
         in_game = (now.points1, now.points2) != ("0", "0")
-        parts = [f"{self.us} v {self.them}", self.sets()]
-        if now.games1 or now.games2 or in_game:
-            parts.append(self.pair(now.games1, now.games2))
-        if in_game:
-            parts.append(self.pair(now.points1, now.points2))
-        score = " ".join(filter(None, parts))
-        if now.status in IN_PLAY and now.next_server:
-            score += f", {self.name(now.next_server)} {'serving' if in_game else 'to serve'}"
-        return score
+        games = self.pair(now.games1, now.games2) if now.games1 or now.games2 or in_game else ""
+        parts = [" ".join(filter(None, [f"{self.us} v {self.them}", self.sets(), games]))]
+        if now.tiebreak and in_game:
+            parts.append(f"tiebreak {self.pair(now.points1, now.points2)}")
+        if now.status in IN_PLAY and (server := now.next_server):
+            call = View(now, server).pair(now.points1, now.points2)
+            doing = f"serving at {call}" if in_game and not now.tiebreak else "to serve"
+            parts.append(f"{self.name(server)} {doing}")
+        return ", ".join(parts)

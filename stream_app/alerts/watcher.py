@@ -42,45 +42,58 @@ class Told(NamedTuple):
     kinds: tuple[Kind, ...]
     line: str
     chance: float
+    holder: Player | None
     result: object
 
 
 class Watcher:
-    __slots__ = ("_first_chance", "_told", "side", "subscription")
+    __slots__ = ("_first_chance", "_first_holder", "_told", "side", "subscription")
 
     def __init__(self, subscription: Subscription, side: Player) -> None:
         self.subscription = subscription
         self.side = side
         self._told: list[Told] = []
         self._first_chance: float | None = None
+        self._first_holder: tuple[int, Player | None] = (0, None)  # with its point_no
 
     def tell(self, step: Step) -> list[Notice]:
         update = step.update
         if update.time < self.subscription.since:
             return []
-        notices = [] if update.cause == "point" else self._withdraw(step)
-        scene = None
         if self._first_chance is None:
             self._first_chance = View(update, self.side).ours(step.previous.p_match)
-        found: dict[Kind, Cue] = {}
-        rules, played = self.subscription.rules, update.cause in ("point", "score")
-        if update.status not in IN_PLAY:
-            if "match_result" in rules.kinds and (step.previous.status in IN_PLAY or notices):
-                scene = self._scene(step)
-                found["match_result"] = cues.match_result(scene)
-        elif played:
-            if "set_result" in rules.kinds and len(update.set_scores) > len(
-                step.previous.set_scores
-            ):
-                scene = self._scene(step)
-                found["set_result"] = cues.set_result(scene)
-                found |= cues.cues_in_play(scene, rules.kinds - {"win_chance"})
-            elif (update.changeover or not rules.changeover) and (kinds := self._awake(update)):
-                scene = self._scene(step)
-                found = cues.cues_in_play(scene, kinds)
-        if scene and found:
-            notices.append(self._announce(scene, found, step.reasons))
+            self._first_holder = (step.previous.point_no, step.previous.holder)
+        if not self._first_holder[1] or self._first_holder[0] > update.point_no:
+            self._first_holder = (update.point_no, update.holder)
+        notices = []
+        if update.cause != "point":
+            why = (
+                "The point was taken back" if update.cause == "undo" else "The score was corrected"
+            )
+            notices = self._withdraw(update, [t for t in self._told if not _stands(t, step)], why)
+        if found := self._find(step, corrected=bool(notices)):
+            notices.append(self._announce(step, found))
         return notices
+
+    def _find(self, step: Step, *, corrected: bool) -> dict[Kind, Cue]:
+        update, previous, rules = step.update, step.previous, self.subscription.rules
+        if update.status not in IN_PLAY:
+            stands = any("match_result" in told.kinds for told in self._told)
+            is_news = (previous.status in IN_PLAY or corrected) and not stands
+            if is_news and "match_result" in rules.kinds:
+                return {"match_result": cues.match_result(self._scene(step))}
+            return {}
+        if update.cause != "point" and (
+            update.cause != "score" or _score(update) == _score(previous)
+        ):
+            return {}
+        if "set_result" in rules.kinds and len(update.set_scores) > len(previous.set_scores):
+            scene = self._scene(step)
+            others = cues.cues_in_play(scene, rules.kinds - {"win_chance"})
+            return {"set_result": cues.set_result(scene), **others}
+        if (update.changeover or not rules.changeover) and (kinds := self._awake(update)):
+            return cues.cues_in_play(self._scene(step), kinds)
+        return {}
 
     def _awake(self, update: Update) -> frozenset[Kind]:
         """The kinds that the cooldown lets through. A swing may always confirm its warning."""
@@ -99,26 +112,27 @@ class Watcher:
             moments = step.history.all()
             rests = [n for n, moment in enumerate(moments[:-1]) if moment.changeover]
             before, *news = moments[rests[-1] if rests else 0 :]
-        chance, speed = self._first_chance or 0.0, -1
+        chance, holder, speed = self._first_chance or 0.0, self._first_holder[1], -1
         for told in self._told:
-            if "win_chance" in told.kinds or "set_result" in told.kinds:
-                chance = told.chance
+            chance = told.chance
+            if "swing" in told.kinds:
+                holder = told.holder
             if "serve_speed" in told.kinds:
                 speed = told.seq
         view = View(step.update, self.side)
-        return Scene(view, rules, step.history, before, news, chance, speed)
+        return Scene(view, rules, step.history, before, news, chance, holder, speed)
 
-    def _announce(self, scene: Scene, found: dict[Kind, Cue], engine: Reasons) -> Notice:
-        update = scene.view.update
+    def _announce(self, step: Step, found: dict[Kind, Cue]) -> Notice:
+        update, engine, view = step.update, step.reasons, View(step.update, self.side)
         (kind, cue), *others = found.items()
         reasons = [*cue.reasons[:1], *(other.line for _, other in others), *cue.reasons[1:]]
         if kind not in RESULTS:
-            if kind in engine and not scene.rules.changeover:
+            if kind in engine and not self.subscription.rules.changeover:
                 reasons += map(one_line, engine[kind])
             elif "run" not in found and kind != "serve_speed":
-                reasons += cues.recent_form(scene)
-            if not found.keys() & {"win_chance", "big_point"}:
-                reasons.append(cues.chance_now(scene))
+                reasons += cues.recent_form(view, step.history)
+            if kind != "big_point" and "win_chance" not in found:
+                reasons[MAX_REASONS - 1 :] = [cues.chance_now(view)]
         identity = notice_id(self.subscription.id, update.match_id, update.run, update.seq)
         sets = len(update.set_scores)
         self._told.append(
@@ -129,17 +143,18 @@ class Watcher:
                 sets=sets,
                 kinds=tuple(found),
                 line=cue.line,
-                chance=scene.view.chance,
+                chance=view.chance,
+                holder=update.holder,
                 result=_result(kind, update, sets),
             )
         )
         return self._notice(update, identity, kind, cue._replace(reasons=tuple(reasons)))
 
-    def _withdraw(self, step: Step) -> list[Notice]:
-        update = step.update
-        fallen = [told for told in self._told if not _stands(told, step)]
+    def withdraw_all(self, update: Update) -> list[Notice]:
+        return self._withdraw(update, self._told, "The players' names were corrected")
+
+    def _withdraw(self, update: Update, fallen: list[Told], why: str) -> list[Notice]:
         self._told = [told for told in self._told if told not in fallen]
-        why = "The point was taken back" if update.cause == "undo" else "The score was corrected"
         return [
             self._notice(
                 update, notice_id(told.id), None, Cue(f"Withdrawn: {told.line}", (why,)), told.id
@@ -172,6 +187,10 @@ class Watcher:
             time=update.time,
             expires=update.time + (max(life, LASTING_MS) if withdraws or kind in RESULTS else life),
         )
+
+
+def _score(update: Update) -> tuple[object, ...]:
+    return update.set_scores, update.games1, update.games2, update.points1, update.points2
 
 
 def _result(kind: Kind, update: Update, sets: int) -> object:

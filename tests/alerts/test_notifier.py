@@ -1,0 +1,115 @@
+"""The notifier as a process, on real Kafka."""
+
+import time
+
+import msgspec
+from msgspec.structs import replace
+from standardwebhooks.webhooks import Webhook
+
+from stream_app.alerts import manage
+from stream_app.alerts.directory import Directory
+from stream_app.alerts.notices import Receipt, read_entry
+from stream_app.alerts.subscriptions import Destination, Rules, new_secret, now_ms
+from stream_app.kafka import topics
+from stream_app.messages import Undo, encode
+from tests.alerts.receiver import Receiver
+from tests.alerts.scenes import follow, notices, scripted
+from tests.engine.feeds import engine, whole_match
+from tests.stack import get, run_async, wait_until
+
+LOOPBACK = ("--allow-private", "127.0.0.1")
+
+
+def publish(kafka, topic, values):
+    async def send():
+        async with kafka.producer() as producer:
+            for value in values:
+                await producer.send(topic, value, b"m")
+
+    run_async(send())
+
+
+def entries(kafka, kind):
+    read = (read_entry(record.value) for record in run_async(kafka.read(topics.DELIVERIES)))
+    return [entry for entry in read if isinstance(entry, kind)]
+
+
+def test_a_replayed_match_reaches_a_webhook_once_through_a_kill_and_a_failing_neighbour(
+    kafka, roles, receiver, tmp_path
+):
+    messages = whole_match(3, source="replay", detail=True, prior=0.5)
+    (tmp_path / "match.jsonl").write_bytes(b"\n".join(map(encode, messages)))
+    worker, notifier = roles.start("worker"), roles.start("notifier", *LOOPBACK).wait_healthy()
+    with Receiver(status=503) as failing:
+        added = roles.run(
+            "alerts", "add", "--coach", "Maria", "--player", "Kovac", "--replays",
+            "--to", failing.url, "--to", receiver.url,
+        )  # fmt: skip
+        subscription, *_, secret = added.stdout.split()
+        outputs = engine().run(messages)
+        expected = notices(outputs.updates, follow("Kovac", replays=True), alerts=outputs.alerts)
+        assert len(expected) >= 5
+        worker.wait_healthy()
+
+        # The first alerts arrive, the next meets an outage, and the rest are made with no notifier.
+        cut = expected[1].seq + 1
+        publish(kafka, topics.POINTS, map(encode, messages[:cut]))
+        wait_until(lambda: len(entries(kafka, Receipt)) == 2, "two deliveries")
+        receiver.status = 500
+        publish(kafka, topics.POINTS, map(encode, messages[cut : expected[2].seq + 1]))
+        wait_until(lambda: len(receiver.calls) > 2, "a refused delivery")
+        notifier.kill()
+        receiver.status = 200
+        publish(kafka, topics.POINTS, map(encode, messages[expected[2].seq + 1 :]))
+        again = roles.start("notifier", *LOOPBACK).wait_healthy()
+        wait_until(lambda: len(receiver.accepted) >= len(expected), "the other alerts")
+
+        got = [
+            Webhook(secret).verify(call.body, call.headers)["data"] for call in receiver.accepted
+        ]
+        assert [(n["seq"], n["headline"], n["score"]) for n in got] == [
+            (n.seq, n.headline, n.score) for n in expected
+        ]
+        assert all(n["headline"].startswith("[Replay] ") for n in got)
+        assert receiver.calls[2].headers["webhook-id"] == got[2]["id"]
+        assert {call.headers["webhook-id"] for call in failing.calls} <= {n["id"] for n in got}
+
+        # The same match by `matchflow replay` is a new run, so its alerts come afresh.
+        assert roles.run("replay", tmp_path / "match.jsonl", "--speed", "max").returncode == 0
+        wait_until(lambda: len(receiver.accepted) >= 2 * len(expected), "the replay's alerts")
+        replayed = [call.json["data"] for call in receiver.accepted[len(expected) :]]
+        assert [n["headline"] for n in replayed] == [n["headline"] for n in got]
+
+        listing, metrics = roles.run("alerts", "list").stdout, get(f"{again.url}/metrics")[1]
+    assert subscription in listing
+    assert "failing, it answered 503" in listing
+    assert 'deliveries_total{outcome="delivered",service="webhook"}' in metrics
+    public = listing + metrics + notifier.output + again.output
+    assert "is failing: it answered 503" in notifier.output
+    assert not any(word in public for word in ("s3cret", "whsec_", f":{failing.port}"))
+
+
+def test_old_updates_repeats_and_rubbish_send_nothing_and_an_undo_outlives_a_restart(
+    kafka, roles, receiver
+):
+    notifier = roles.start("notifier", *LOOPBACK).wait_healthy()
+    hook = Destination("d", "webhook", receiver.url, new_secret())
+    coach = replace(follow(), rules=Rules(run=3), destinations=(hook,))
+    run_async(manage.store(kafka, Directory(), manage.add(Directory(), coach)))
+    assert run_async(manage.try_out(kafka, coach)) == {hook: None}
+    publish(kafka, topics.SUBSCRIPTIONS, [b'{"type": "subscription", "v": 2}'])
+
+    old = scripted("111", Undo, match_id="old", time=now_ms() - 600_000)
+    *played, undo = map(msgspec.json.encode, scripted("111", Undo, time=now_ms()))
+    publish(kafka, topics.UPDATES, [*map(encode, old), b"\xff", None, *played, *played])
+    wait_until(lambda: len(receiver.calls) > 1, "the alert")
+    notifier.stop()
+    assert notifier.process.returncode == 0
+
+    roles.start("notifier", *LOOPBACK).wait_healthy()
+    publish(kafka, topics.UPDATES, [*played, undo])
+    wait_until(lambda: len(receiver.calls) > 2, "the withdrawal")
+    time.sleep(0.2)
+    test, alert, withdrawal = (call.json for call in receiver.calls)
+    assert (test["type"], alert["type"]) == ("alert.test", "alert.run")
+    assert withdrawal["data"]["withdraws"] == alert["data"]["id"]
