@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { OLDEST_BROWSER, overlaySources } from "./overlay-sources.js";
 
 export default {
@@ -5,16 +6,26 @@ export default {
   rules: { "property-no-unknown": true, "unit-no-unknown": true },
   overrides: [
     {
-      files: overlaySources(".css").map((file) => `**/${file}`),
+      files: overlaySources(".css").map((file) => resolve(file)),
       rules: {
         "plugin/no-unsupported-browser-features": [
           true,
-          { browsers: [OLDEST_BROWSER], ignorePartialSupport: true },
+          // It takes minmax() for max(); the list of functions below does that job.
+          {
+            browsers: [OLDEST_BROWSER],
+            ignorePartialSupport: true,
+            ignore: ["css-math-functions"],
+          },
         ],
         // Newer features that the plugin does not look for.
         "property-disallowed-list": [
           ...["gap", "row-gap", "column-gap", "aspect-ratio", "translate", "scale", "rotate"],
-          ...[/^inset/, /^(margin|padding|border)-(block|inline)$/, "backdrop-filter"],
+          ...[
+            /^inset/,
+            /^(margin|padding|border)-(block|inline)$/,
+            "backdrop-filter",
+            /^text-wrap/,
+          ],
         ],
         "function-disallowed-list": [
           "min",

@@ -1,10 +1,15 @@
 // One run of one match, as a viewer holds it.
 
+/** What stays true of a point when a later message restates the score after it. */
+function playOf({ server, winner, detail, swing, before, after }) {
+  return { server, winner, detail, swing, before, after };
+}
+
 export class Timeline {
   constructor() {
     /** The match as it stands, or null before it starts. */
     this.latest = null;
-    /** The latest update for each `point_no`, with what was said of the point when it was played. */
+    /** The latest update for each `point_no`, with the updates `before` and `after` its point. */
     this.points = [];
     /** Standing alerts by id, oldest first, each with the `update` that raised it. */
     this.alerts = new Map();
@@ -17,14 +22,9 @@ export class Timeline {
     while (this.points.length && this.points[this.points.length - 1].point_no >= update.point_no) {
       replaced = this.points.pop();
     }
-    if (update.winner) {
-      this.points.push({ ...update, before });
-    } else if (replaced && replaced.point_no === update.point_no) {
-      const { server, winner, detail, swing } = replaced;
-      this.points.push({ ...update, server, winner, detail, swing, before: replaced.before });
-    } else {
-      this.points.push({ ...update, before: null });
-    }
+    const restates = !update.winner && replaced && replaced.point_no === update.point_no;
+    const play = playOf(restates ? replaced : { ...update, before, after: update });
+    this.points.push({ ...update, ...play });
     if (update.cause === "amend" && before) this.correct(before, update);
     this.bySeq.set(update.seq, update);
     this.latest = update;

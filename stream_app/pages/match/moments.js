@@ -21,7 +21,7 @@ const OUTCOMES = {
   penalty: "on a penalty",
 };
 
-const shift = (point) => Math.abs(point.p_match - point.before.p_match);
+const shift = (point) => Math.abs(point.after.p_match - point.before.p_match);
 
 /** At most one from a game, or a single long tiebreak would fill the list. */
 export function turningPoints(points) {
@@ -71,7 +71,9 @@ function event({ player, mark, headline, figure, lines, onclick }) {
 }
 
 export function turningPointItem(point, place, goTo) {
-  const [from, to] = [point.before, point].map((at) => percents(at.p_match)[point.winner - 1]);
+  const [from, to] = [point.before, point.after].map(
+    (at) => percents(at.p_match)[point.winner - 1],
+  );
   return event({
     player: point.winner,
     mark: place + 1,

@@ -58,9 +58,10 @@ function begin() {
   }
 }
 
-// CasparCG calls these for CG PLAY, CG STOP and CG UPDATE. Bad data throws and changes nothing.
+// CasparCG calls these for CG PLAY, STOP, NEXT and UPDATE. Bad data throws and changes nothing.
 window.play = () => stageNode.classList.remove("stopped");
 window.stop = () => stageNode.classList.add("stopped");
+window.next = () => {}; // the graphics have no steps
 window.update = (data) => configure(withOptions(settings, templateData(data)));
 
 window.addEventListener("resize", redraw);

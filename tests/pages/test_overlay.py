@@ -1,0 +1,194 @@
+"""The overlay is never wrong on air."""
+
+import asyncio
+import re
+import time
+
+from replay.readers import read_matches
+from stream_app.messages import Amend, End, SetScore, Suspend, Undo
+from tests.browser import HOSTILE_NAME, expect
+from tests.pages.screen import SWING, expect_score, graphed_points
+
+NUMBERS = ".points, .probability, .graph"
+
+
+async def expect_no_numbers(page):
+    await expect(page.locator(".state")).to_have_text("Awaiting score")
+    await expect(page.locator(NUMBERS).filter(visible=True)).to_have_count(0)
+    await expect(page.locator(".bug .name")).to_have_text(["Silva", "Kovac"])
+
+
+async def test_opened_before_the_match_it_follows_it_to_the_end(stack, umpire, open_page):
+    match = umpire()
+    page = await open_page(f"{stack.url}/overlay?match={match.id}")
+    flags = page.locator(".flag span").filter(visible=True)
+    await expect(page.locator(".graphic").filter(visible=True)).to_have_count(0)
+
+    await match.start(event="Harbour Open", format="SET1-S:6/TB7")
+    await expect(page.locator(".bug .strap")).to_have_text("Harbour OpenStarting soon")
+    await expect(page.locator(".bug .source")).to_be_hidden()
+
+    await match.points("222")
+    await expect_score(page, "0 0", "0 40")
+    await expect(page.locator(".side.p1 .serving")).to_be_visible()
+    await expect(page.locator(".flag.p2 span")).to_be_visible()
+    await expect(flags).to_have_text(["Break point"])
+
+    await match.send(Suspend, reason="Rain")
+    await expect(page.locator(".state")).to_have_text("Suspended · Rain")
+    await expect_score(page, "0 0", "0 40")
+
+    await match.points("2" * 20)
+    await expect(flags).to_have_text(["Match point"])
+    await match.points("2")
+    await expect_score(page, "0", "6")
+    await expect(page.locator(".side.p2 .winner")).to_be_visible()
+    await expect(page.locator(".chance-share")).to_have_text(["0%", "100%"])
+    await expect(flags).to_have_count(0)
+
+
+async def test_undo_and_corrections_show(stack, umpire, open_page):
+    match = await umpire().start()
+    page = await open_page(f"{stack.url}/overlay?match={match.id}")
+    await match.points("1111")
+    await expect_score(page, "1 0", "0 0")
+
+    await match.send(Undo)
+    await expect_score(page, "0 40", "0 0")
+    assert await graphed_points(page) == 3
+
+    await match.send(Amend, players=(HOSTILE_NAME, "Mia Kovač"), short_names=(HOSTILE_NAME, "K"))
+    await match.send(SetScore, sets=((6, 4), (5, 2)), points=("40", "0"))
+    await expect_score(page, "6 5 40", "4 2 0")
+    await expect(page.locator(".bug .name")).to_have_text([HOSTILE_NAME, "K"])
+    await expect(page.locator("img")).to_have_count(0)
+
+    await match.send(End, reason="retired", winner=2)
+    await expect(page.locator(".state")).to_have_text("Retired")
+    await expect_score(page, "6 5", "4 2")
+
+
+async def test_a_swing_airs_once_and_leaves_with_the_point_behind_it(stack, umpire, open_page):
+    match = await umpire().start(source="simulated")
+    url = f"{stack.url}/overlay?match={match.id}"
+    lasting, brief = await open_page(f"{url}&hold=60"), await open_page(f"{url}&hold=2")
+    for page in (lasting, brief):
+        await expect(page.locator(".probability")).to_be_visible()
+    await match.points(SWING)
+    await expect(brief.locator(".alert")).to_be_visible()
+    await expect(lasting.locator(".headline")).to_have_text("Momentum swings to Kovac")
+    await expect(lasting.locator(".reasons")).to_contain_text("Kovac has")
+    await expect(lasting.locator(".chart-swing")).to_have_count(1)
+    await expect(lasting.locator(".bug .source")).to_have_text("Simulated")
+    await expect(brief.locator(".alert")).to_be_hidden()
+
+    await brief.goto(f"{url}&hold=60")
+    await expect(brief.locator(".chart-swing")).to_be_visible()
+    await expect(brief.locator(".alert")).to_be_hidden()
+
+    await expect(lasting.locator(".alert")).to_be_visible()
+    for _ in range(SWING.count("2")):
+        await match.send(Undo)
+    await expect(lasting.locator(".alert")).to_be_hidden()
+    await expect(lasting.locator(".chart-swing")).to_have_count(0)
+
+
+async def test_it_hides_its_numbers_without_a_gateway_and_resumes_with_no_gap(
+    spare_gateway, umpire, open_page
+):
+    spare_gateway.start()
+    match = await umpire().start()
+    await match.points("111")
+    page = await open_page(f"{spare_gateway.url}/overlay?match={match.id}")
+    await expect_score(page, "0 40", "0 0")
+    dialled = []
+    page.on("websocket", lambda socket: dialled.append(socket.url))
+
+    spare_gateway.process.kill()
+    await expect_no_numbers(page)
+    await match.points("122")
+    spare_gateway.start()
+    await expect_score(page, "1 0", "0 30")
+    await expect(page.locator(".chart-line")).to_have_attribute(
+        "d", re.compile(r"^M[^L]+(L[^L]+){6}$")
+    )
+    assert "after=3&run=0" in dialled[-1]
+
+
+async def test_it_hides_its_numbers_when_heartbeats_stop(spare_gateway, umpire, open_page):
+    spare_gateway.start()
+    match = await umpire().start()
+    await match.points("1")
+    page = await open_page()
+    await page.clock.install()
+    await page.goto(f"{spare_gateway.url}/overlay?match={match.id}")
+    await expect_score(page, "0 15", "0 0")
+
+    spare_gateway.process.pause()
+    await page.clock.fast_forward(13_000)
+    await expect_no_numbers(page)
+    spare_gateway.process.resume()
+    await expect_score(page, "0 15", "0 0")
+
+
+async def test_it_hides_its_numbers_while_a_point_is_missing(stack, umpire, open_page):
+    match = await umpire().start()
+    await match.points("1")
+    page = await open_page(f"{stack.url}/overlay?match={match.id}")
+    await expect_score(page, "0 15", "0 0")
+
+    match.seq = 3
+    await match.points("1")
+    await expect_no_numbers(page)
+    match.seq = 2
+    await match.points("2")
+    await expect_score(page, "0 30", "0 15")
+
+
+async def test_a_delay_holds_the_score_back(stack, umpire, open_page):
+    match = umpire()
+    page = await open_page(f"{stack.url}/overlay?match={match.id}&delay=2")
+    await match.start()
+    await asyncio.sleep(0.5)
+    sent = time.time()
+    await match.points("1")
+    await expect_score(page, "0 15", "0 0")
+    assert time.time() - sent >= 2
+
+
+async def test_it_follows_a_court_to_the_next_match_and_a_match_to_a_new_run(
+    stack, umpire, open_page
+):
+    first, second = umpire(), umpire()
+    court = f"Court {first.id}"
+    page = await open_page(f"{stack.url}/overlay?court={court}")
+    await first.start(court=court)
+    await first.points("11111")
+    await expect_score(page, "1 15", "0 0")
+
+    await first.send(End, reason="retired", winner=1)
+    await second.start(("Ines Berg", "Tara Ito"), court=court)
+    await second.points("22")
+    await expect(page.locator(".bug .name")).to_have_text(["Berg", "Ito"])
+    await expect_score(page, "0 0", "0 30")
+
+    second.run, second.seq = 1, 0
+    await second.start(("Ines Berg", "Tara Ito"), court=court)
+    await second.points("1")
+    await expect_score(page, "0 15", "0 0")
+    assert await graphed_points(page) == 1
+
+
+async def test_the_2023_wimbledon_final_ends_as_it_did(stack, umpire, open_page, test_data):
+    file = test_data / "mcm" / "Wimbledon_featured_matches.csv"
+    [final] = read_matches(file, select=["2023-wimbledon-1701"])
+    match = umpire()
+    page = await open_page(f"{stack.url}/overlay?match={match.id}")
+    await match.relay(*final.messages)
+
+    await expect_score(page, "1 7 6 3 6", "6 66 1 6 4")
+    await expect(page.locator(".chart-label tspan")).to_have_text(
+        ["1-6", "7-6(6)", "6-1", "3-6", "6-4"]
+    )
+    await expect(page.locator(".who:has(.winner)")).to_have_text("Alcaraz")
+    await expect(page.locator(".bug .source")).to_have_text("Replay")
