@@ -39,11 +39,11 @@ def fingerprint(messages: Sequence[Message]) -> bytes:
 
 
 def examples(matches: Iterable[RecordedMatch], priors: Priors) -> Iterator[Example]:
-    """Leaves out a match seen before, and one without a point."""
+    """Leaves out a match seen before, one without a point, and one that had to be mended."""
     seen = {fingerprint([])}
     for match in matches:
         mark = fingerprint(match.messages)
-        if mark not in seen:
+        if mark not in seen and not match.mended:
             seen.add(mark)
             prior = find_prior(match.start, priors, datetime.date.today())
             winner = match.winner if match.complete else None

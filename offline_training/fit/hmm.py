@@ -11,13 +11,12 @@ from offline_training.trace import Trace
 from stream_app.engine.momentum import LEAST_CHANCE, MOST_CHANCE, Momentum, level_so_far
 from stream_app.engine.parameters import MomentumModel, Parameters
 
-ITERATIONS = 20
+ITERATIONS = 12
 # Left alone, the likelihood prefers states that last a whole match: form of the day, which the
 # edge already follows, and a flat graph. This prior, as a share of the points, holds them to the
 # length of a few games.
-PRIOR_WEIGHT = 0.1
+PRIOR_WEIGHT = 0.5
 PRIOR = MomentumModel()
-MAX_SHIFT = LEAST_CHANCE - 0.01
 SWINGS_PER_POINT = 0.025
 SIDES = np.array([1.0, 0.0, -1.0])
 
@@ -64,7 +63,8 @@ class MomentumHmm(BaseHMM):  # type: ignore[misc]
         seen = stats["trans"] + stats["trans"][::-1, ::-1]
         counts = seen + PRIOR_WEIGHT * seen.sum() / 3 * _transitions(PRIOR)
         (_, fade, flip), (rise, _, _), _ = counts / counts.sum(axis=1, keepdims=True)
-        shift = np.clip(self.model.shift + stats["slope"] / stats["curvature"], 0.01, MAX_SHIFT)
+        likeliest = self.model.shift + stats["slope"] / stats["curvature"]
+        shift = (likeliest + PRIOR_WEIGHT * PRIOR.shift) / (1 + PRIOR_WEIGHT)
         self._adopt(
             replace(
                 self.model, shift=float(shift), fade=float(fade), flip=float(flip), rise=float(rise)

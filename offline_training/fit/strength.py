@@ -16,12 +16,13 @@ from stream_app.engine.prior import baseline
 from stream_app.engine.situation import Situations
 from stream_app.engine.tables import Floats, Tables
 
-MAX_ROWS = 120_000
+MAX_ROWS = 300_000
 POINTS_FOR_A_LEVEL = 2_000  # of trust in a default serve level
-# Each number may move by this factor from its default, and is pulled back as if by a few matches.
+# Each number may move by this factor from its default, and is pulled back as if by a few points.
 FREEDOM = 2.0
 PULL = 5.0
-FITTED = ("known_edge_spread", "unknown_edge_spread", "edge_carry", "drift")
+FITTED = ("known_edge_spread", "unknown_edge_spread", "rated_level_spread")
+POINT_WEIGHT = 5.0  # the points of a match are many answers, and its result only one
 
 
 def fit_strength(
@@ -29,7 +30,7 @@ def fit_strength(
 ) -> StrengthModel:
     start = _with_tour_levels(StrengthModel(), corpus, trace)
     winners = np.array([example.winner or 0 for example in corpus])
-    rows = np.flatnonzero((winners[trace.match] > 0) & trace.in_play)
+    rows = np.flatnonzero((winners[trace.match] > 0) & (trace.next_winner > 0))
     if not len(rows):
         return start
     sample = trace.select(np.sort(rng.permutation(rows)[:MAX_ROWS]))
@@ -40,23 +41,26 @@ def fit_strength(
         return replace(start, **{name: round(getattr(start, name) * f, 6) for name, f in factors})
 
     def loss(steps: NDArray[np.float64]) -> float:
-        p_match = analytic_p_match(corpus, sample, model_at(steps))
-        return float(log_losses(p_match, server_won).mean() + PULL * (steps @ steps) / len(rows))
+        p_point, p_match = analytic_chances(corpus, sample, model_at(steps)).T
+        on_points = log_losses(p_point, sample.server_won_next).mean()
+        on_matches = log_losses(p_match, server_won).mean()
+        return float(on_matches + POINT_WEIGHT * on_points + PULL * (steps @ steps) / len(rows))
 
     bounds = [(-np.log(FREEDOM), np.log(FREEDOM))] * len(FITTED)
-    options = {"initial_tr_radius": 0.3, "final_tr_radius": 0.02, "maxfev": 40}
+    options = {"initial_tr_radius": 0.3, "final_tr_radius": 0.02, "maxfev": 25}
     best = minimize(loss, np.zeros(len(FITTED)), method="COBYQA", bounds=bounds, options=options)
     return model_at(best.x)
 
 
-def analytic_p_match(corpus: Sequence[Example], trace: Trace, model: StrengthModel) -> Floats:
-    """The next server's chance of the match by the chain alone, had the engine run on `model`."""
+def analytic_chances(corpus: Sequence[Example], trace: Trace, model: StrengthModel) -> Floats:
+    """The next server's chances of the point and the match, as two columns, by the chain alone and
+    had the engine run on `model`."""
 
-    def p_match(now: Situations, tables: Tables) -> Floats:
+    def chances(now: Situations, tables: Tables) -> Floats:
         outlook = look_ahead(now, tables, model)
-        return np.asarray(outlook.chances(outlook.p_point)[2])
+        return np.column_stack([outlook.p_point, outlook.chances(outlook.p_point)[2]])
 
-    return _rebased(corpus, trace, model).compute(p_match)
+    return _rebased(corpus, trace, model).compute(chances)
 
 
 def _rebased(corpus: Sequence[Example], trace: Trace, model: StrengthModel) -> Trace:

@@ -59,8 +59,7 @@ def posterior(now: Situations, model: StrengthModel) -> tuple[Floats, Floats, Fl
 
 def look_ahead(now: Situations, tables: Tables, model: StrengthModel) -> Outlook:
     level, edge, variance = posterior(now, model)
-    carried = np.minimum(np.maximum(edge * model.edge_carry, -MAX_EDGE), MAX_EDGE)
-    weights = edge_weights(carried, np.sqrt(variance + model.drift**2))
+    weights = edge_weights(np.minimum(np.maximum(edge, -MAX_EDGE), MAX_EDGE), np.sqrt(variance))
 
     # The next point is evidence too: each of its results reweights the edges.
     given = np.empty((2, *weights.shape), np.float32)

@@ -12,20 +12,18 @@ class MomentumModel(Struct, frozen=True):
     """
 
     shift: float = 0.08
-    fade: float = 0.06
-    flip: float = 0.01
-    rise: float = 0.035
+    fade: float = 0.05
+    flip: float = 0.02
+    rise: float = 0.05
     beta: float = 0.7
-    threshold: float = 0.2
+    threshold: float = 0.1
 
 
 class StrengthModel(Struct, frozen=True):
     """How far a match's serve level and edge may lie from the prior, and what a point tells.
 
     Player 1 wins `level + edge` of their serves and player 2 `level - edge`. Spreads are standard
-    deviations. `point_noise` is the variance of one point as evidence. The edge that the chain is
-    given keeps `edge_carry` of the posterior's, and is spread by `drift` more, since form goes on
-    changing for the rest of the match.
+    deviations. `point_noise` is the variance of one point as evidence.
     """
 
     atp_level: float = 0.64
@@ -33,10 +31,8 @@ class StrengthModel(Struct, frozen=True):
     rated_level_spread: float = 0.025
     tour_level_spread: float = 0.035
     known_edge_spread: float = 0.03
-    unknown_edge_spread: float = 0.045
+    unknown_edge_spread: float = 0.04
     point_noise: float = 0.23
-    edge_carry: float = 1.0
-    drift: float = 0.015
 
 
 class SwingModel(Struct, frozen=True):

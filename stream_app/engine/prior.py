@@ -51,7 +51,7 @@ def baseline(start: Start, format_code: str, prior: Prior, model: StrengthModel)
     )
     if start.level in AMATEUR_LEVELS or not (start.level or start.tour or prior.serve):
         edge_spread *= AMATEUR_EDGE_FACTOR
-    edge = _edge_for(prior.p_match, format_code, level, edge_spread, model)
+    edge = _edge_for(prior.p_match, format_code, level, edge_spread)
     return Baseline(level, edge, level_spread, edge_spread)
 
 
@@ -67,18 +67,14 @@ def _serve_level(start: Start, prior: Prior, model: StrengthModel) -> tuple[floa
     return UNKNOWN_LEVEL, UNKNOWN_LEVEL_SPREAD
 
 
-def _edge_for(
-    p_match: float, format_code: str, level: float, spread: float, model: StrengthModel
-) -> float:
+def _edge_for(p_match: float, format_code: str, level: float, spread: float) -> float:
     """The edge at which the forecast before the first point is `p_match`."""
     # Solving for the favourite, rounded, makes a match and its mirror image agree to the last bit.
     favourite = round(max(p_match, 1 - p_match), 9)
     if favourite == 0.5:
         return 0.0
     by_edge = at_level(tables_for(format_code).before_toss, np.zeros(1, np.intp), _floats(level))
-    weights = edge_weights(
-        _CANDIDATE_EDGES * model.edge_carry, _floats(float(np.hypot(spread, model.drift)))
-    )
+    weights = edge_weights(_CANDIDATE_EDGES, _floats(spread))
     edge = float(np.interp(favourite, (weights * by_edge).sum(axis=1), _CANDIDATE_EDGES))
     return edge if p_match > 0.5 else -edge
 

@@ -37,7 +37,7 @@ class Tables:
 
     def __init__(self, fmt: Format) -> None:
         self._format = fmt
-        level = LEVELS[:, None]
+        level = LEVELS.astype(np.float32)[:, None]
         chain = Chain(fmt, serve_chance(level + EDGES), serve_chance(level - EDGES))
         races = {at: row for row, at in enumerate(_race_scores(fmt))}
         openings = {at: row for row, at in enumerate(_openings(fmt))}
@@ -61,7 +61,7 @@ def tables_for(format_code: str) -> Tables:
     return Tables(parse_format(format_code))
 
 
-def serve_chance(chance: NDArray[np.floating]) -> NDArray[np.floating]:
+def serve_chance(chance: Floats) -> Floats:
     return np.minimum(np.maximum(chance, 1 - SURE), SURE)
 
 
