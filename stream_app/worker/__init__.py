@@ -1,6 +1,6 @@
 """The Faust app that turns `matchflow.points` into updates and alerts.
 
-`app` wires it up. `processor` takes a fetch through the engine, `shard` holds one partition's
-matches, and `keeper` stores them in the order that loses nothing. Every use of a private part of
-Faust or aiokafka is in `internals`.
+`app` wires it up. `reader` fetches, `processor` takes each fetch through the engine, and `outbox`
+writes the results. `shard` holds one partition's matches, and `keeper` stores them in the order
+that loses nothing. Every use of a private part of Faust or aiokafka is in `internals`.
 """

@@ -8,18 +8,21 @@ from collections.abc import Coroutine
 from dataclasses import dataclass
 from typing import Any
 
+from aiokafka.errors import KafkaError
+
 from stream_app import roles
 from stream_app.engine import Engine
 from stream_app.kafka import topics
-from stream_app.kafka.cluster import ROLE_WAIT
+from stream_app.kafka.cluster import ROLE_WAIT, KafkaUnavailable
 from stream_app.messages import encode
 from stream_app.outputs import Pulse
 from stream_app.worker import metrics
-from stream_app.worker.internals import App, Input, Undecoded
+from stream_app.worker.internals import App, Undecoded
 from stream_app.worker.internals import Membership as Membership
 from stream_app.worker.keeper import Keeper, now
-from stream_app.worker.outbox import KafkaOutbox, open_outbox
+from stream_app.worker.outbox import Outbox
 from stream_app.worker.processor import Processor
+from stream_app.worker.reader import Reader
 from stream_app.worker.records import Share
 
 log = logging.getLogger(__name__)
@@ -33,47 +36,25 @@ YOUNG_OBJECTS = 50_000
 class Tenure:
     """What the worker holds between two rebalances."""
 
-    input: Input
     processor: Processor
+    reader: Reader
     keeper: Keeper
     keeping: asyncio.Task[None]
-    pulsing: asyncio.Task[None]
+    serving: list[asyncio.Task[None]]
 
 
 class Worker:
     """Any failure ends it. Faust would restart the agent in place and skip the event."""
 
     def __init__(self, membership: Membership, engine: Engine, max_matches: int) -> None:
-        self._membership = membership
+        self._cluster = membership.cluster
         self._engine = engine
         self._max_matches = max_matches
+        self._outbox = Outbox(self._cluster)
         self._tenure: Tenure | None = None
         self._failure: asyncio.Future[BaseException] = asyncio.Future()
 
-    async def run(self) -> None:
-        await self._membership.cluster.ensure_topics(ROLE_WAIT)
-        async with open_outbox(self._membership.cluster, self._fail) as self._outbox:
-            self._build_app(self._outbox)
-            running = self._watch(self._run_app())
-            try:
-                raise await asyncio.shield(self._failure)
-            finally:
-                running.cancel()
-                with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(self._app.stop(), HANDOVER + 2)
-
-    def trouble(self) -> str | None:
-        if self._tenure is None:
-            return "joining the other workers and recovering matches"
-        if self._outbox.is_overdue:
-            return "Kafka is not taking the outputs"
-        source = self._tenure.input
-        if silent := set(source.partitions) - set(source.lags()):
-            return f"Kafka is not answering for partitions {sorted(silent)}"
-        return None
-
-    def _build_app(self, outbox: KafkaOutbox) -> None:
-        self._app = app = App(self._membership, outbox.room)
+        self._app = app = App(membership)
         points = app.topic(topics.POINTS, schema=Undecoded(), acks=False)
         changelog = app.topic(topics.CHANGELOG, acks=False)
         self._table = app.Table("matches", changelog_topic=changelog, on_recover=self._take_over)
@@ -88,47 +69,69 @@ class Worker:
             except Exception as error:
                 self._fail(error)
 
-    async def _run_app(self) -> None:
-        self._watch(self._app.start())
-        raise await self._app.failure()
+    async def run(self) -> None:
+        await self._cluster.ensure_topics(ROLE_WAIT)
+        work = [writer.run() for writer in self._outbox.writers]
+        tasks = [*map(self._watch, [*work, self._app.start(), self._app.watch()])]
+        try:
+            raise await asyncio.shield(self._failure)
+        except KafkaError as error:
+            raise KafkaUnavailable(f"Kafka at {self._cluster.servers} failed: {error}") from error
+        finally:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._app.stop(), HANDOVER + 2)
+            for task in tasks:
+                task.cancel()
+
+    def trouble(self) -> str | None:
+        if self._tenure is None:
+            return "joining the other workers and recovering matches"
+        if self._outbox.is_overdue:
+            return "Kafka is not taking the outputs"
+        if silent := self._tenure.processor.shards.keys() - self._tenure.reader.lags():
+            return f"Kafka is not answering for partitions {sorted(silent)}"
+        return None
 
     def _handle(self, shares: list[Share]) -> None:
         assert self._tenure, "Faust delivers nothing during a rebalance"
         self._tenure.processor.handle(shares, now())
-        if times := [share.records[0].timestamp for share in shares if share.records]:
-            metrics.LATENCY.observe(max(0, now() - min(times)) / 1000)
-            metrics.RECORDS.inc(sum(len(share.records) for share in shares))
+
+    async def _deliver(self, shares: list[Share]) -> None:
+        await self._app.deliver(shares)
+        # The agent's turn and then the writer's, before we spend time on anything else.
+        await asyncio.sleep(0)
+        await asyncio.sleep(0)
+        metrics.count(shares, now())
+        await self._outbox.room()
 
     async def _take_over(self) -> None:
-        source, outbox = self._app.input, self._outbox
-        table = self._table.data
-        processor = Processor(
-            self._engine, table, source.partitions, outbox.send, self._max_matches
-        )
-        keeper = Keeper(processor.shards, outbox, source.commit)
-        keeping, pulsing = self._watch(keeper.run()), self._watch(self._pulse(source))
-        self._tenure = Tenure(source, processor, keeper, keeping, pulsing)
+        assignment, outbox, table = self._app.assignment, self._outbox, self._table.data
+        partitions = list(assignment.positions)
+        processor = Processor(self._engine, table, partitions, outbox.send, self._max_matches)
+        reader = Reader(self._cluster, assignment.positions, self._deliver)
+        keeper = Keeper(processor.shards, outbox, assignment.commit)
+        serving = [self._watch(reader.run()), self._watch(self._pulse(reader))]
+        self._tenure = Tenure(processor, reader, keeper, self._watch(keeper.run()), serving)
         metrics.MATCHES.set_function(lambda: processor.unfinished)
         metrics.ENTRIES.set_function(lambda: len(table))
-        log.info("serving partitions %s: %d matches", source.partitions, processor.unfinished)
+        log.info("serving partitions %s: %d matches", partitions, processor.unfinished)
 
     async def _hand_over(self, *_: Any, **__: Any) -> None:
         tenure, self._tenure = self._tenure, None
         if tenure:
-            tenure.pulsing.cancel()
+            for task in tenure.serving:
+                task.cancel()
             tenure.keeper.finish()
-            if not self._failure.done():
-                await asyncio.wait([tenure.keeping], timeout=HANDOVER)
+            await asyncio.wait([tenure.keeping], timeout=HANDOVER)
             tenure.keeping.cancel()
             metrics.LAG.clear()
 
-    async def _pulse(self, source: Input) -> None:
+    async def _pulse(self, reader: Reader) -> None:
         """Tell the gateways of each partition on which a point sent now would come through."""
-        for _ in range(20):
-            if len(source.lags()) < len(source.partitions):
-                await asyncio.sleep(PULSE_EVERY / 20)
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(reader.all_heard.wait(), PULSE_EVERY)
         while True:
-            for partition, lag in source.lags().items():
+            for partition, lag in reader.lags().items():
                 metrics.LAG.labels(partition).set(lag)
                 if not self._outbox.is_overdue:
                     pulse = Pulse(partition=partition, lag=lag, time=now())

@@ -1,22 +1,25 @@
 """Every use of a private part of Faust or aiokafka. Both are pinned to exact versions for it.
 
 Stock Faust drops what it fetched around a recovery, spends about 150 µs on each record, and hands
-each fetch across a thread. Here one task for each assignment reads the changelog and then the
-input, on the agent's own loop, and a whole fetch is one event.
+each fetch across a thread. Here its consumer runs on the agent's own loop and only keeps our place
+in the group, restores the table and commits. `reader` fetches the input: a fetch is one event.
 """
 
 import asyncio
+import contextlib
 import logging
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Iterable, Iterator, MutableMapping
 from dataclasses import dataclass
 from typing import Any
 
 import faust
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
-from aiokafka.consumer.fetcher import PartitionRecords
+from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.consumer.fetcher import READ_COMMITTED, PartitionRecords
 from aiokafka.coordinator.assignors.range import RangePartitionAssignor
 from aiokafka.errors import CommitFailedError, IllegalStateError
+from aiokafka.record.memory_records import MemoryRecords
+from faust.exceptions import ConsumerNotStarted
 from faust.tables.manager import TableManager
 from faust.tables.recovery import Recovery
 from faust.transport.drivers import aiokafka as driver
@@ -26,12 +29,10 @@ from faust.types.tuples import Message
 from stream_app.kafka import topics
 from stream_app.kafka.cluster import REQUEST_TIMEOUT, Cluster
 from stream_app.worker import metrics
-from stream_app.worker.records import Outgoing, Share
+from stream_app.worker.records import Record, Share
 
-RECORDS_AN_EVENT = 2_048
-FETCH_WAIT = 0.1  # other requests queue behind a fetch that is waiting for records
+CHANGELOG_WAIT_MS = 20  # other requests queue behind a fetch that is waiting for records
 HEARTBEAT = 0.5
-SILENCE = 3.0
 
 # Faust's services log each start and stop under the module that subclasses them.
 logging.getLogger(__name__).setLevel(logging.ERROR)
@@ -51,9 +52,9 @@ class Membership:
 
 
 class App(faust.App):
-    """Awaits `room` before each event, so that a slow broker holds the input back."""
+    assignment: "Assignment"
 
-    def __init__(self, membership: Membership, room: Callable[[], Awaitable[None]]) -> None:
+    def __init__(self, membership: Membership) -> None:
         super().__init__(
             topics.GROUP,
             loop=asyncio.get_running_loop(),
@@ -66,10 +67,7 @@ class App(faust.App):
             web_enabled=False,
         )
         self.membership = membership
-        self.room = room
         self.boot_strategy.enable_kafka_producer = False  # its sends cannot be awaited in bulk
-        # The parser's own record has all that we need; aiokafka's copy of it costs more than ours.
-        PartitionRecords._consumer_record = lambda _self, _partition, record: record
 
     def _new_transport(self) -> Any:
         return _Transport(self.conf.broker_consumer, self, loop=self.loop)
@@ -80,14 +78,26 @@ class App(faust.App):
     async def _producer_flush(self, logger: Any) -> None:
         """Faust's producer is not running."""
 
-    async def failure(self) -> BaseException:
-        """Wait for a crash, after which Faust would neither work nor exit."""
-        await self._crashed.wait()
-        return self.crash_reason or RuntimeError("Faust crashed")
+    async def watch(self) -> None:
+        """Raise what has crashed Faust or keeps us out of the group. Neither would end the app."""
+        while not self._crashed.is_set():
+            await asyncio.sleep(HEARTBEAT)
+            with contextlib.suppress(ConsumerNotStarted):
+                if coordinator := self.kafka_consumer._coordinator:
+                    coordinator.check_errors()
+        raise self.crash_reason or RuntimeError("Faust crashed")
 
     @property
-    def input(self) -> "Input":
-        return Input(self.consumer._thread._ensure_consumer())  # type: ignore[attr-defined]
+    def kafka_consumer(self) -> AIOKafkaConsumer:
+        return self.consumer._thread._ensure_consumer()  # type: ignore[attr-defined]
+
+    async def deliver(self, shares: list[Share]) -> None:
+        """Hand a whole fetch to the agent, as one event."""
+        partition, offset, *_ = shares[0]
+        value: Any = shares
+        message = Message(topics.POINTS, partition, offset, 0, 0, None, None, value, None)
+        message.generation_id = self.consumer_generation_id
+        await self.topics.on_message(message)
 
 
 class Undecoded(faust.Schema):  # type: ignore[type-arg]
@@ -100,25 +110,29 @@ class Undecoded(faust.Schema):  # type: ignore[type-arg]
         return decode
 
 
-class Input:
-    """This worker's hold on the input topic, until the next rebalance."""
+class Assignment:
+    """This worker's partitions, until the next rebalance."""
 
     def __init__(self, consumer: AIOKafkaConsumer) -> None:
         self._consumer = consumer
-        self._fetcher = consumer._fetcher
         self._assignment = consumer._subscription.subscription.assignment
         self._input = {tp for tp in self._assignment.tps if tp.topic == topics.POINTS}
         self._changelog = self._assignment.tps - self._input
-        self.partitions = sorted(tp.partition for tp in self._input)
+        self.positions: dict[int, int] = {}
 
-    async def restore(self, table: Any) -> None:
-        """Read the changelog to its end. The input's positions were committed before that."""
+    async def restore(self, table: MutableMapping[bytes, bytes]) -> None:
+        """Find where the input was left, and read the changelog, which is at least that far on."""
         consumer = self._consumer
         consumer.pause(*self._input)
-        for tp, end in (await consumer.end_offsets(self._changelog)).items():
-            while await consumer.position(tp) < max(end, consumer.highwater(tp) or 0):
-                fetched = await self._fetcher.fetched_records(self._changelog, FETCH_WAIT)
-                for records in fetched.values():
+        firsts = await consumer.beginning_offsets(self._input)
+        ends = await consumer.end_offsets(self._input | self._changelog)
+        for tp in sorted(self._input):
+            committed = await consumer.position(tp)
+            is_in_log = firsts[tp] <= committed <= ends[tp]
+            self.positions[tp.partition] = committed if is_in_log else firsts[tp]
+        for tp in self._changelog:
+            while await consumer.position(tp) < max(ends[tp], consumer.highwater(tp) or 0):
+                for records in (await consumer.getmany(timeout_ms=CHANGELOG_WAIT_MS)).values():
                     for record in records:
                         if record.value is None:
                             table.pop(record.key, None)
@@ -126,78 +140,35 @@ class Input:
                             table[record.key] = record.value
                 await asyncio.sleep(0)
         consumer.pause(*self._changelog)
-        consumer.resume(*self._input)
-
-    async def fetch(self) -> list[Share]:
-        """Whatever has arrived, evenly from each partition: the engine is fastest on a mix."""
-        fetcher = self._fetcher
-        while not (ready := self._input.intersection(fetcher._records)):
-            await fetcher._create_fetch_waiter()
-        shares = []
-        for tp in ready:
-            state = self._assignment.state_value(tp)
-            start = state._position
-            fetched = await fetcher.fetched_records((tp,), 0, RECORDS_AN_EVENT // len(ready))
-            if start is not None and state.has_valid_position:
-                shares.append(Share(tp.partition, start, state.position, fetched.get(tp, ())))
-        return shares
 
     async def commit(self, positions: dict[int, int]) -> None:
         """Kafka refuses this from a worker that has lost its place; the next owner repeats it."""
         offsets = {TopicPartition(topics.POINTS, number): at for number, at in positions.items()}
-        try:
+        with contextlib.suppress(CommitFailedError, IllegalStateError):
             if self._assignment.active:
                 await self._consumer.commit(offsets)
-        except (CommitFailedError, IllegalStateError):
-            pass
-
-    def lags(self) -> dict[int, int]:
-        """How far behind we are, on each partition whose leader has answered lately.
-
-        Raises what has ended one of aiokafka's own tasks, which would otherwise go unseen.
-        """
-        self._consumer._coordinator.check_errors()
-        if self._fetcher.error_future.done():
-            self._fetcher.error_future.result()
-        lags = {}
-        for tp in self._input:
-            state = self._assignment.state_value(tp)
-            heard = time.time() - (state.timestamp or 0) / 1000 < SILENCE
-            if state.has_valid_position and (heard or tp in self._fetcher._records):
-                lags[tp.partition] = max(0, (state.highwater or 0) - state.position)
-        return lags if self._assignment.active else {}
 
 
-def append(
-    producer: AIOKafkaProducer, topic: str, partition: int, records: Iterable[Outgoing]
-) -> list[asyncio.Future[Any]]:
-    """Add records to a producer's open batch, with no wait and no future for each.
+class Fetched(PartitionRecords):  # type: ignore[misc]
+    """Iterates over one partition's part of a response, less aborted transactions."""
 
-    Returns the deliveries of the batches that this began.
-    """
-    accumulator, tp = producer._message_accumulator, TopicPartition(topic, partition)
-    if accumulator._exception:
-        raise accumulator._exception
-    waiting = accumulator._batches.get(tp)
-    builder = waiting[-1]._builder if waiting else None
-    begun = []
-    for key, value, timestamp in records:
-        while builder is None or builder.append(timestamp=timestamp, key=key, value=value) is None:
-            builder = accumulator.create_builder()
-            begun.append(accumulator._append_batch(builder, tp).future)
-    return begun
+    def __init__(self, partition: int, offset: int, data: bytes, aborted: Any) -> None:
+        tp, records = TopicPartition(topics.POINTS, partition), MemoryRecords(data)
+        super().__init__(tp, records, aborted, offset, None, None, True, READ_COMMITTED)
 
+    def __iter__(self) -> Iterator[Record]:
+        return self._records_iterator  # type: ignore[no-any-return]
 
-def backlog(producer: AIOKafkaProducer) -> int:
-    """The most batches that wait to be sent to any one partition."""
-    return max(map(len, producer._message_accumulator._batches.values()), default=0)
+    def _consumer_record(self, _: TopicPartition, record: Record) -> Record:
+        """The parser's own record has all that we need, and a copy would cost more than it did."""
+        return record
 
 
 class _Recovery(Recovery):
     """Faust's own resumes the input, seeks, and then clears its queues of what came between."""
 
     app: App
-    _serving: asyncio.Future[None] | None = None
+    _restoring: asyncio.Future[None] | None = None
 
     def _get_tasks(self) -> Iterable[Any]:
         return ()
@@ -206,37 +177,23 @@ class _Recovery(Recovery):
         self.app._crash(reason)  # unlogged, since the worker ends by raising it
 
     async def on_rebalance(self, *_: Any) -> None:
-        self._serving = self.add_future(self._serve(self.app.input))
+        self.app.assignment = Assignment(self.app.kafka_consumer)
+        self._restoring = self.add_future(self._restore(self.app.assignment))
 
     def on_partitions_revoked(self, revoked: set[TP]) -> None:
-        if self._serving:
-            self._serving.cancel()
+        if self._restoring:
+            self._restoring.cancel()
 
-    async def _serve(self, source: Input) -> None:
-        app, generation = self.app, self.app.consumer_generation_id
+    async def _restore(self, assignment: Assignment) -> None:
+        began = time.monotonic()
         (table,) = self.tables.values()
-        with source._consumer._subscription.fetch_context():
-            began = time.monotonic()
-            table.data.clear()
-            await source.restore(table.data)
-            await table.call_recover_callbacks()
-            metrics.RECOVERY.set(time.monotonic() - began)
-            self.completed.set()
-            app.flow_control.resume()
-            app.on_rebalance_end()
-            while True:
-                await app.room()
-                if shares := await source.fetch():
-                    await app.consumer.callback(_event(shares, generation))  # type: ignore[attr-defined]
-                await asyncio.sleep(0)
-
-
-def _event(shares: list[Share], generation: int) -> Message:
-    partition, offset, *_ = shares[0]
-    value: Any = shares
-    return Message(
-        topics.POINTS, partition, offset, 0, 0, None, None, value, None, generation_id=generation
-    )
+        table.data.clear()
+        await assignment.restore(table.data)
+        await table.call_recover_callbacks()
+        metrics.RECOVERY.set(time.monotonic() - began)
+        self.completed.set()
+        self.app.flow_control.resume()
+        self.app.on_rebalance_end()
 
 
 class _Tables(TableManager):
@@ -281,10 +238,10 @@ class _OnOurLoop(driver.AIOKafkaConsumerThread):
             session_timeout_ms=_ms(membership.session_timeout),
             rebalance_timeout_ms=_ms(rebalance_timeout),
             heartbeat_interval_ms=_ms(HEARTBEAT),
-            fetch_max_wait_ms=_ms(FETCH_WAIT),
+            fetch_max_wait_ms=CHANGELOG_WAIT_MS,
+            max_poll_interval_ms=2**31 - 1,  # the input is not polled through this consumer
             enable_auto_commit=False,
             auto_offset_reset="earliest",
-            isolation_level="read_committed",
         )
 
 

@@ -3,25 +3,16 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Protocol
 
 from stream_app.kafka import topics
 from stream_app.messages import encode
 from stream_app.worker import metrics
-from stream_app.worker.records import Send
+from stream_app.worker.outbox import Outbox
 from stream_app.worker.shard import Change, Shard
 
 INTERVAL = 1.0  # at most this much work is done again after a crash
 SLICE = 0.0002
 PAUSE = 0.001
-
-
-class Outbox(Protocol):
-    @property
-    def send(self) -> Send: ...
-
-    async def delivered(self) -> None:
-        """Wait until Kafka has all that was sent before the call."""
 
 
 class Keeper:

@@ -2,11 +2,13 @@
 
 from prometheus_client import Counter, Gauge, Histogram
 
+from stream_app.worker.records import Share
+
 RECORDS = Counter("matchflow_worker_records", "Input records handled.")
 REJECTIONS = Counter("matchflow_worker_rejections", "Input records rejected.", ["kind"])
 LATENCY = Histogram(
     "matchflow_worker_latency_seconds",
-    "For each fetch, from the time of its oldest record until its outputs were queued.",
+    "For each fetch, from the time of its oldest record until its outputs were on their way.",
     buckets=(0.001, 0.002, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60),
 )
 LAG = Gauge("matchflow_worker_lag_records", "Input records not yet handled.", ["partition"])
@@ -21,3 +23,9 @@ CHECKPOINTS = Histogram(
 
 for _kind in ("unreadable", "key", "closed", "limit", "refused", "internal"):
     REJECTIONS.labels(_kind)
+
+
+def count(shares: list[Share], now: int) -> None:
+    if times := [share.records[0].timestamp for share in shares if share.records]:
+        LATENCY.observe(max(0, now - min(times)) / 1000)
+        RECORDS.inc(sum(len(share.records) for share in shares))

@@ -2,73 +2,143 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import asynccontextmanager
-from typing import Any
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
 
-from aiokafka import AIOKafkaProducer
+from aiokafka import TopicPartition
+from aiokafka.protocol.produce import ProduceRequest
+from aiokafka.record.default_records import DefaultRecordBatchBuilder
 
 from stream_app.kafka import topics
 from stream_app.kafka.cluster import Cluster
-from stream_app.worker import internals
+from stream_app.worker.links import Link, open_link
 from stream_app.worker.records import Outgoing
 
 PROMPT = (topics.UPDATES, topics.ALERTS, topics.STATUS, topics.REJECTED, topics.PULSES)
-# Large or synced to disk, so these have a connection of their own, where no update waits for them.
+# Large or synced to disk, so these go apart, where no update waits behind them.
 BULK = (topics.ARCHIVE, topics.CHANGELOG)
-BULK_LINGER_MS = 100
+BULK_LINGER = 0.1
 
 BATCH_BYTES = 900_000  # brokers take a million by default
+ALL_REPLICAS = -1
+REPLICATION_TIMEOUT_MS = 10_000
+MAX_WAITING = 4_096
 OVERDUE = 5.0
 
+Batches = dict[TopicPartition, deque[bytes]]
 
-class KafkaOutbox:
-    """`fail` hears of a send that failed for good. Nothing may be acknowledged after that."""
 
-    def __init__(
-        self, producers: dict[str, AIOKafkaProducer], fail: Callable[[BaseException], None]
-    ) -> None:
-        self._producers = producers
-        self._fail = fail
-        self._failure: BaseException | None = None
-        self._queued_at: dict[asyncio.Future[Any], float] = {}
+class Writer:
+    """Writes in rounds: all that is waiting, until Kafka has it, while the next round gathers.
+
+    A batch is sent again until it is acknowledged, and none overtakes it. So a partition may get
+    a batch twice, which every reader allows for, but never has a gap.
+    """
+
+    def __init__(self, cluster: Cluster, names: Sequence[str], linger: float = 0) -> None:
+        self._cluster, self._names, self._linger = cluster, names, linger
+        self.waiting: defaultdict[tuple[str, int], list[Outgoing]] = defaultdict(list)
+        self._has_work = asyncio.Event()
+        self._round_began: float | None = None
+        self._rounds = 0
+        self._round_over = asyncio.Event()
 
     def send(self, topic: str, partition: int, records: Iterable[Outgoing]) -> None:
-        for delivery in internals.append(self._producers[topic], topic, partition, records):
-            self._queued_at[delivery] = time.monotonic()
-            delivery.add_done_callback(self._arrived)
-
-    async def delivered(self) -> None:
-        if self._queued_at:
-            await asyncio.wait(self._queued_at)
-        if self._failure:
-            raise self._failure
-
-    async def room(self) -> None:
-        while self.is_overdue or internals.backlog(self._producers[topics.UPDATES]) > 1:
-            await asyncio.wait(self._queued_at, return_when=asyncio.FIRST_COMPLETED)
+        self.waiting[topic, partition] += records
+        self._has_work.set()
 
     @property
     def is_overdue(self) -> bool:
-        oldest = next(iter(self._queued_at.values()), None)
-        return oldest is not None and time.monotonic() - oldest > OVERDUE
+        return self._round_began is not None and time.monotonic() - self._round_began > OVERDUE
 
-    def _arrived(self, delivery: asyncio.Future[Any]) -> None:
-        del self._queued_at[delivery]
-        if error := delivery.exception():
-            self._failure = error
-            self._fail(error)
+    def rounds_needed(self) -> int:
+        """The count of finished rounds at which all that has been sent so far is stored."""
+        return self._rounds + (self._round_began is not None) + self._has_work.is_set()
+
+    async def wait_for(self, rounds: int) -> None:
+        while self._rounds < rounds:
+            await self._round_over.wait()
+
+    async def next_round(self) -> None:
+        await self._round_over.wait()
+
+    async def run(self) -> None:
+        async with open_link(self._cluster, self._names) as link:
+            while await self._has_work.wait():
+                if self._linger:
+                    await asyncio.sleep(self._linger)
+                self._has_work.clear()
+                self._round_began = time.monotonic()
+                batches = {TopicPartition(*key): _pack(each) for key, each in self.waiting.items()}
+                self.waiting.clear()
+                await _write(link, {tp: each for tp, each in batches.items() if each})
+                self._rounds, self._round_began = self._rounds + 1, None
+                self._round_over.set()
+                self._round_over.clear()
 
 
-@asynccontextmanager
-async def open_outbox(
-    cluster: Cluster, fail: Callable[[BaseException], None]
-) -> AsyncIterator[KafkaOutbox]:
-    async with (
-        cluster.producer(max_batch_size=BATCH_BYTES) as prompt,
-        cluster.producer(max_batch_size=BATCH_BYTES, linger_ms=BULK_LINGER_MS) as bulk,
-    ):
-        producers = dict.fromkeys(PROMPT, prompt) | dict.fromkeys(BULK, bulk)
-        for topic, producer in producers.items():
-            await producer.partitions_for(topic)
-        yield KafkaOutbox(producers, fail)
+class Outbox:
+    """Its `writers` must be run. A send that fails for good ends one of them with the error."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._prompt, self._bulk = Writer(cluster, PROMPT), Writer(cluster, BULK, BULK_LINGER)
+        self.writers = (self._prompt, self._bulk)
+
+    def send(self, topic: str, partition: int, records: Iterable[Outgoing]) -> None:
+        (self._bulk if topic in BULK else self._prompt).send(topic, partition, records)
+
+    async def delivered(self) -> None:
+        """Wait until Kafka has all that was sent before the call."""
+        for writer, rounds in [(each, each.rounds_needed()) for each in self.writers]:
+            await writer.wait_for(rounds)
+
+    async def room(self) -> None:
+        """Wait while Kafka is falling behind."""
+        while self._prompt.is_overdue or sum(map(len, self._prompt.waiting.values())) > MAX_WAITING:
+            await self._prompt.next_round()
+        while self._bulk.is_overdue:
+            await self._bulk.next_round()
+
+    @property
+    def is_overdue(self) -> bool:
+        return any(writer.is_overdue for writer in self.writers)
+
+
+def _pack(records: list[Outgoing]) -> deque[bytes]:
+    builders: list[DefaultRecordBatchBuilder] = []
+    count = 0
+    for key, value, timestamp in records:
+        while not builders or builders[-1].append(count, timestamp, key, value, []) is None:
+            builders.append(DefaultRecordBatchBuilder(2, 0, 0, -1, -1, -1, BATCH_BYTES))
+            count = 0
+        count += 1
+    return deque(builder.build() for builder in builders)
+
+
+async def _write(link: Link, batches: Batches) -> None:
+    while batches:
+        leaders = link.by_leader(batches).items()
+        requests = [_produce(link, broker, led, batches) for broker, led in leaders]
+        stored = [await requests[0]] if len(requests) == 1 else await asyncio.gather(*requests)
+        if not all(stored):
+            await link.back_off()
+
+
+async def _produce(link: Link, broker: int, led: list[TopicPartition], batches: Batches) -> bool:
+    """Send the next batch of each partition, and strike off those that were stored."""
+    by_topic: defaultdict[str, list[tuple[int, bytes]]] = defaultdict(list)
+    for tp in led:
+        by_topic[tp.topic].append((tp.partition, batches[tp][0]))
+    request = ProduceRequest(None, ALL_REPLICAS, REPLICATION_TIMEOUT_MS, list(by_topic.items()))
+    response = await link.ask(broker, request)
+    stored = [
+        TopicPartition(topic, partition)
+        for topic, answers in (response.topics if response else ())
+        for partition, code, *_ in answers
+        if link.succeeded(topic, partition, code)
+    ]
+    for tp in stored:
+        batches[tp].popleft()
+        if not batches[tp]:
+            del batches[tp]
+    return len(stored) == len(led)

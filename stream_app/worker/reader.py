@@ -1,0 +1,104 @@
+"""Fetches the input, and hands on whatever has come without waiting for more."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from itertools import islice
+from typing import Any
+
+from aiokafka import TopicPartition
+from aiokafka.consumer.fetcher import READ_COMMITTED
+from aiokafka.protocol.fetch import FetchRequest
+
+from stream_app.kafka.cluster import Cluster
+from stream_app.kafka.topics import POINTS
+from stream_app.worker.internals import Fetched
+from stream_app.worker.links import Link, open_link
+from stream_app.worker.records import Share
+
+RECORDS_AN_EVENT = 2_048
+PARTITION_BYTES = 2**20
+RESPONSE_BYTES = 64 * 2**20
+WAIT_MS = 400  # for a record to arrive; the broker answers as soon as one does
+LEADER_CHECK = 0.25
+SILENCE = 3.0
+
+
+class Reader:
+    """Reads each partition from its offset in `positions`. `deliver` sets the pace."""
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        positions: dict[int, int],
+        deliver: Callable[[list[Share]], Awaitable[None]],
+    ) -> None:
+        self._cluster = cluster
+        self._partitions = [TopicPartition(POINTS, partition) for partition in positions]
+        self._positions = dict(positions)
+        self._deliver = deliver
+        self._ends: dict[int, int] = {}
+        self._heard: dict[int, float] = {}
+        self.all_heard = asyncio.Event()
+
+    def lags(self) -> dict[int, int]:
+        """How many records we are behind, on each partition that is moving or known to be idle."""
+        since = time.monotonic() - SILENCE
+        served = (partition for partition, heard in self._heard.items() if heard > since)
+        return {each: max(0, self._ends[each] - self._positions[each]) for each in served}
+
+    async def run(self) -> None:
+        """Keep one task fetching from each broker that leads any of our partitions."""
+        following: dict[int, asyncio.Task[None]] = {}
+        async with open_link(self._cluster, [POINTS]) as link:
+            try:
+                while True:
+                    for broker in link.by_leader(self._partitions).keys() - following:
+                        following[broker] = asyncio.create_task(self._follow(link, broker))
+                    await asyncio.sleep(LEADER_CHECK)
+                    for broker in [each for each, task in following.items() if task.done()]:
+                        following.pop(broker).result()
+            finally:
+                for task in following.values():
+                    task.cancel()
+
+    async def _follow(self, link: Link, broker: int) -> None:
+        wait_ms = 0
+        while led := link.by_leader(self._partitions).get(broker):
+            offsets = {tp.partition: self._positions[tp.partition] for tp in led}
+            wanted = [(partition, at, PARTITION_BYTES) for partition, at in offsets.items()]
+            request = FetchRequest(wait_ms, 1, RESPONSE_BYTES, READ_COMMITTED, [(POINTS, wanted)])
+            response = await link.ask(broker, request)
+            answers = response.topics[0][1] if response and response.topics else []
+            sound = [each for each in answers if link.succeeded(POINTS, *each[:2])]
+            await self._hand_on(self._unpack(sound, offsets), [each[0] for each in sound])
+            if len(sound) < len(led):
+                await link.back_off()
+            wait_ms = WAIT_MS
+
+    def _unpack(self, answers: list[Any], offsets: dict[int, int]) -> dict[int, Fetched]:
+        fetched = {}
+        for partition, _error, _highwater, end, _first, aborted, *_, data in answers:
+            self._ends[partition], self._heard[partition] = end, time.monotonic()
+            if data:
+                fetched[partition] = Fetched(partition, offsets[partition], data, aborted)
+        if len(self._heard) == len(self._positions):
+            self.all_heard.set()
+        return fetched
+
+    async def _hand_on(self, fetched: dict[int, Fetched], answered: list[int]) -> None:
+        """A backlog goes in parts that mix the partitions, which suits the engine."""
+        while fetched:
+            shares, most = [], max(1, RECORDS_AN_EVENT // len(fetched))
+            for partition, rest in list(fetched.items()):
+                start = rest.next_fetch_offset
+                # Otherwise the partition's new leader has answered first.
+                records = list(islice(rest, most)) if start == self._positions[partition] else []
+                if rest.next_fetch_offset > start:
+                    self._positions[partition] = end = rest.next_fetch_offset
+                    shares.append(Share(partition, start, end, records))
+                if len(records) < most:
+                    del fetched[partition]
+            if shares:
+                await self._deliver(shares)
+                self._heard |= dict.fromkeys(answered, time.monotonic())
