@@ -42,6 +42,7 @@ class _Ticket:
     time: int
     reply: asyncio.Future[Reply] = field(default_factory=asyncio.Future)
     place: tuple[TopicPartition, int] | None = None
+    conflict: str | None = None
 
     def settle(self, reply: Reply) -> None:
         if not self.reply.done():
@@ -148,8 +149,10 @@ class Desk:
         reason = rejection.reason
         for ticket in self._tickets.get((rejection.match_id, rejection.run, rejection.seq), ()):
             if ticket.value == rejection.original:
-                lost = reason.startswith(SEQ_TAKEN)
-                ticket.settle(refusal(ticket.message, "conflict" if lost else "rejected", reason))
+                if reason.startswith(SEQ_TAKEN):
+                    ticket.conflict = reason  # answered once the winner's update is surely here
+                else:
+                    ticket.settle(refusal(ticket.message, "rejected", reason))
 
     async def _explain_silence(self, rejections: AIOKafkaConsumer) -> None:
         while True:
@@ -164,7 +167,7 @@ class Desk:
                 logger.debug("cannot tell how far the workers are: %s", error)
                 continue
             for ticket in passed:
-                ticket.settle(self._meaning_of_silence(ticket.message))
+                ticket.settle(self._late_reply(ticket))
 
     async def _processed(self, tickets: list[_Ticket]) -> list[_Ticket]:
         places = {ticket: ticket.place for ticket in tickets if ticket.place}
@@ -178,11 +181,14 @@ class Desk:
             if part in committed and committed[part].offset > offset
         ]
 
-    def _meaning_of_silence(self, message: Message) -> Reply:
+    def _late_reply(self, ticket: _Ticket) -> Reply:
+        message = ticket.message
+        history = self._store.matches.get(message.match_id)
+        if ticket.conflict:
+            return refusal(message, "conflict", ticket.conflict, history and history.now.update)
         gap = self._store.waits_for(message.match_id, message.run)
         if gap is not None and gap < message.seq:
             return ack(message, "held")
-        history = self._store.matches.get(message.match_id)
         if history is None or history.run != message.run:
             return ack(message, "repeat")
         if (place := history.place_of_update(message.seq)) is not None:

@@ -38,7 +38,8 @@ class Refusal(Struct, kw_only=True, tag_field="type", tag="refused"):
     """The message changed nothing on air.
 
     `unreadable` and `forbidden`: it was not sent on, and its `seq` is still free. `conflict`: a
-    different message has that `seq`. `rejected`: it does not apply, and its `seq` is used up.
+    different message has that `seq`, and `update` is the match as it stands. `rejected`: it does
+    not apply, and in a match under way its `seq` is used up.
     `unavailable`: Kafka did not answer; send the same message again.
     """
 
@@ -48,6 +49,7 @@ class Refusal(Struct, kw_only=True, tag_field="type", tag="refused"):
     seq: int | None = None
     code: Code
     reason: str
+    update: Update | None = None
 
 
 Reply = Ack | Refusal
@@ -65,7 +67,12 @@ def ack(message: Message, outcome: Outcome, update: bytes | None = None) -> Ack:
     )
 
 
-def refusal(message: Message, code: Code, reason: str) -> Refusal:
+def refusal(message: Message, code: Code, reason: str, update: bytes | None = None) -> Refusal:
     return Refusal(
-        match_id=message.match_id, run=message.run, seq=message.seq, code=code, reason=reason
+        match_id=message.match_id,
+        run=message.run,
+        seq=message.seq,
+        code=code,
+        reason=reason,
+        update=_read_update(update) if update else None,
     )

@@ -1,0 +1,61 @@
+// What this phone knows of each match that it scores, kept across reloads.
+//
+// A tap gets its `seq` when it is made and keeps it, so sending it twice counts it once. Every
+// change reads and writes storage, so two tabs share one queue.
+
+const PREFIX = "matchflow.match.";
+const VERSION = 1;
+const KEEP_MS = 7 * 24 * 3600 * 1000;
+
+/**
+ * `confirmed` is the server's latest update and `earlier` the scores that undo would go back to.
+ * `queue` holds messages that have had no answer. `usedUp` is the highest `seq` known to be taken.
+ * `stuck` says why the queue waits for a person.
+ */
+export function read(id) {
+  const stored = JSON.parse(localStorage.getItem(PREFIX + id));
+  if (stored?.v === VERSION) return stored;
+  return { v: VERSION, id, confirmed: null, earlier: [], queue: [], usedUp: -1, stuck: null };
+}
+
+export function change(id, edit) {
+  const entry = read(id);
+  edit(entry);
+  localStorage.setItem(PREFIX + id, JSON.stringify({ ...entry, touched: Date.now() }));
+}
+
+export function entries() {
+  const keys = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX));
+  return keys.map((key) => read(key.slice(PREFIX.length)));
+}
+
+export function forgetOld() {
+  for (const { id, queue, touched } of entries()) {
+    if (!queue.length && Date.now() - touched > KEEP_MS) localStorage.removeItem(PREFIX + id);
+  }
+}
+
+export function append(entry, fields) {
+  const seq = Math.max(entry.usedUp, entry.queue.at(-1)?.seq ?? -1) + 1;
+  entry.queue.push({ ...fields, match_id: entry.id, run: entry.confirmed?.run ?? 0, seq });
+}
+
+export function confirm(entry, update) {
+  const known = entry.confirmed;
+  if (known && update.run === known.run && update.seq <= known.seq) return;
+  entry.usedUp = known?.run === update.run ? Math.max(entry.usedUp, update.seq) : update.seq;
+  entry.confirmed = update;
+  entry.earlier = [];
+}
+
+/** Puts the queue after whatever the match has taken meanwhile. */
+export function requeue(entry) {
+  const waiting = entry.queue.splice(0);
+  entry.stuck = null;
+  for (const message of waiting) append(entry, message);
+}
+
+export function discard(entry) {
+  entry.queue = [];
+  entry.stuck = null;
+}

@@ -1,0 +1,213 @@
+// The scorer: which screen shows, and what ties them to the server.
+
+import { byId, el, fill, setText } from "../dom.js";
+import { watchAll, watchMatch } from "../feed.js";
+import { scoreboard } from "../parts/scoreboard.js";
+import { isInPlay, placeText, statusText } from "../parts/words.js";
+import { startCourier } from "./courier.js";
+import { expectedMatch, scoresToGoBackTo } from "./expected.js";
+import { detailsForm } from "./forms.js";
+import * as ledger from "./ledger.js";
+import { makePad, syncState } from "./pad.js";
+import { fetchTable, tableOf } from "./tables.js";
+
+const TOKEN = "matchflow.scorer";
+const OPERATOR_TOKEN = "matchflow.token"; // shared with the coaches' page
+const COURT = "matchflow.court";
+const NAMES = "matchflow.names";
+const MESSAGE_MS = 6000;
+const LISTED = 20;
+
+const fragment = () => new URLSearchParams(location.hash.slice(1));
+const courtKey = (name) => (name ?? "").trim().toLowerCase().replace(/\s+/g, " ");
+
+function takeTokenFromAddress() {
+  const given = fragment().get("token");
+  if (given) {
+    localStorage.setItem(TOKEN, given);
+    history.replaceState(null, "", location.pathname + location.search);
+  }
+  return given;
+}
+
+takeTokenFromAddress();
+const token = localStorage.getItem(TOKEN) ?? localStorage.getItem(OPERATOR_TOKEN);
+let court = localStorage.getItem(COURT);
+let isLocked = !token;
+let matchId = null;
+let feed = null;
+let message = null;
+let listed = "";
+
+const expected = (entry) => expectedMatch(entry, (format) => tableOf(format, token, draw));
+
+function edit(id, change) {
+  ledger.change(id, change);
+  courier.send();
+  draw();
+}
+
+function say(tone, text) {
+  const said = (message = { tone, text });
+  setTimeout(() => {
+    if (message === said) message = null;
+    draw();
+  }, MESSAGE_MS);
+}
+
+const details = () => ({
+  court,
+  checkFormat: (text) =>
+    fetchTable(text, token).catch((error) => {
+      throw error instanceof RangeError ? error : new RangeError("That code needs a connection.");
+    }),
+});
+
+const drawPad = makePad({
+  send: (fields) => edit(matchId, (entry) => ledger.append(entry, fields)),
+  keepMine: () => edit(matchId, ledger.requeue),
+  dropMine: () => edit(matchId, ledger.discard),
+  details,
+  link: (path) => {
+    const viewing = sessionStorage.getItem("matchflow.viewing");
+    return `${path}?${new URLSearchParams({ match: matchId, ...(viewing && { token: viewing }) })}`;
+  },
+});
+
+/** `crypto.randomUUID` exists only on HTTPS and localhost. */
+function newMatchId({ players }, date) {
+  const surnames = players.map((name) => name.normalize("NFD").split(" ").at(-1).toLowerCase());
+  const [random] = crypto.getRandomValues(new Uint32Array(1));
+  const words = surnames.map((name) => name.replace(/[^a-z]/g, "").slice(0, 20));
+  return [date, ...words.filter(Boolean), random.toString(36)].join("-");
+}
+
+function begin(fields) {
+  const now = new Date();
+  const date = new Date(now - now.getTimezoneOffset() * 60000).toISOString().slice(0, 10);
+  const id = newMatchId(fields, date);
+  localStorage.setItem(NAMES, JSON.stringify([...new Set([...fields.players, ...usedNames()])]));
+  edit(id, (entry) => ledger.append(entry, { type: "start", date, ...fields }));
+  location.hash = new URLSearchParams({ match: id });
+}
+
+function usedNames() {
+  return (JSON.parse(localStorage.getItem(NAMES)) ?? []).slice(0, 200);
+}
+
+function showNewMatchForm() {
+  const onFormat = (format) => tableOf(format, token, draw);
+  fill(byId("new-match"), detailsForm({ ...details(), onFormat }, begin));
+}
+
+function onMatchFeed({ timeline, line }) {
+  const { latest } = timeline;
+  if (latest) {
+    ledger.change(latest.match_id, (entry) => {
+      const isNews = latest.seq > entry.usedUp && !entry.queue.length;
+      if (isNews && line === "live") say("warn", "Another device is scoring this match too.");
+      ledger.confirm(entry, latest);
+      if (entry.confirmed.seq === latest.seq) entry.earlier = scoresToGoBackTo(timeline);
+    });
+  }
+  draw();
+}
+
+function drawHome() {
+  setText(byId("home-title"), court ? `Score on ${court}` : "Score a match");
+  setText(byId("home-line"), courier.isUp ? "Connected" : "Offline");
+  byId("home-line").className = courier.isUp ? "badge good" : "badge warn";
+  const live = [...feed.matches.values()].filter(({ source }) => source === "live");
+  const rows = new Map(live.sort((a, b) => b.time - a.time).map((m) => [m.match_id, [m, null]]));
+  for (const entry of ledger.entries()) {
+    const isOnlyHere = entry.queue.length || (feed.line !== "live" && !rows.has(entry.id));
+    if (isOnlyHere) rows.set(entry.id, [expected(entry), entry.queue.length ? entry : null]);
+  }
+  const isMine = (match) => match && (!court || courtKey(match.court) === courtKey(court));
+  const shown = [...rows]
+    .filter(([, [match, unsent]]) => isMine(match) && (unsent || isInPlay(match)))
+    .slice(0, LISTED);
+  const names = [...new Set([...usedNames(), ...live.flatMap(({ players }) => players)])];
+  const key = JSON.stringify([shown, names.length, courier.isUp]);
+  if (key === listed) return;
+  listed = key;
+  byId("under-way").hidden = !shown.length;
+  fill(byId("under-way-list"), shown.map(([id, row]) => matchCard(id, ...row)));
+  fill(byId("names"), names.slice(0, 500).map((value) => el("option", { value })));
+}
+
+function matchCard(id, match, unsent) {
+  const [state, tone] = unsent ? syncState(unsent, courier) : [statusText(match), ""];
+  return el(
+    "a",
+    { class: "card stack tight", href: `#${new URLSearchParams({ match: id })}` },
+    el(
+      "div",
+      { class: "row spread" },
+      el("bdi", { class: "muted small" }, placeText(match)),
+      el("span", { class: `badge ${tone}` }, state),
+    ),
+    scoreboard(match, { fullNames: true }),
+  );
+}
+
+function draw() {
+  const screen = isLocked ? "locked" : matchId ? "pad" : "home";
+  for (const main of document.querySelectorAll("main")) main.hidden = main.id !== screen;
+  document.body.dataset.screen = screen;
+  if (screen === "home") drawHome();
+  if (screen === "pad") {
+    const entry = ledger.read(matchId);
+    drawPad({ entry, expected: expected(entry), line: courier, message });
+  }
+}
+
+function route() {
+  if (takeTokenFromAddress()) return location.reload();
+  feed?.close();
+  byId("sheet").close();
+  matchId = fragment().get("match");
+  message = null;
+  if (!isLocked) {
+    feed = matchId ? watchMatch({ match: matchId, token }, onMatchFeed) : watchAll({ token }, draw);
+    if (!matchId) showNewMatchForm();
+  }
+  draw();
+}
+
+async function onHello(hello) {
+  if (hello.court) localStorage.setItem(COURT, hello.court);
+  else {
+    localStorage.removeItem(COURT);
+    localStorage.setItem(OPERATOR_TOKEN, token);
+  }
+  if (hello.court !== court) {
+    court = hello.court;
+    showNewMatchForm();
+  }
+  const address = `api/site?${new URLSearchParams({ token })}`;
+  const site = await fetch(address).then((response) => response.json()).catch(() => null);
+  if (site?.private) sessionStorage.setItem("matchflow.viewing", site.viewing_token);
+}
+
+function onLockedOut() {
+  isLocked = true;
+  const unsent = ledger.entries().some(({ queue }) => queue.length);
+  const kept = unsent ? " Your taps are kept, and go out once you open a new one." : "";
+  setText(byId("locked-why"), `This link is not valid, or has been revoked.${kept}`);
+  byId("locked-why").hidden = false;
+  route();
+}
+
+const onRejected = (_, reason) => say("bad", `Not counted: ${reason}.`);
+const courier = token && startCourier({ token, onHello, onLockedOut, onRejected, onChange: draw });
+
+byId("unlock").onsubmit = (event) => {
+  event.preventDefault();
+  localStorage.setItem(TOKEN, event.target.elements.token.value.trim().split("token=").at(-1));
+  location.reload();
+};
+addEventListener("hashchange", route);
+addEventListener("storage", draw);
+ledger.forgetOld();
+route();

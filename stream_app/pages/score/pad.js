@@ -1,0 +1,174 @@
+// The screen on which a match is scored.
+
+import { byId, el, fill, setText } from "../dom.js";
+import { scoreboard } from "../parts/scoreboard.js";
+import { PLAYERS, flagText, isInPlay, percents, placeText, statusText } from "../parts/words.js";
+import { detailsForm, endForm, scoreForm } from "./forms.js";
+
+const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+const button = (text, onclick, kind) => el("button", { onclick, class: kind }, text);
+const notice = (tone, ...children) => el("div", { class: `notice ${tone} stack tight` }, children);
+
+/** `actions`: `send(fields)`, `keepMine()`, `dropMine()`, `details()` and `link(path)`. */
+export function makePad(actions) {
+  const outcomes = [...document.querySelectorAll("[data-outcome]")];
+  const drawn = new Map();
+  let match = null;
+  let outcome;
+
+  function choose(chosen) {
+    outcome = chosen;
+    for (const each of outcomes) each.setAttribute("aria-pressed", each.dataset.outcome === chosen);
+  }
+
+  function point(winner, how = outcome) {
+    navigator.vibrate?.(12);
+    choose(undefined);
+    actions.send({ type: "point", winner, outcome: how });
+  }
+
+  function openSheet(title, ...content) {
+    const sheet = byId("sheet");
+    const close = el("button", { onclick: () => sheet.close(), "aria-label": "Close" }, "×");
+    const head = el("div", { class: "row spread" }, el("h2", { id: "sheet-title" }, title), close);
+    fill(sheet, el("div", { class: "stack" }, head, content));
+    if (!sheet.open) sheet.showModal();
+  }
+
+  const sending = (type) => (fields) => {
+    byId("sheet").close();
+    if (type !== "amend" || Object.keys(fields).length) actions.send({ type, ...fields });
+  };
+
+  function openMenu() {
+    const opening = (title, make, kind) => button(title, () => openSheet(title, make()), kind);
+    const [pause, type] = match.status === "suspended" ? ["Resume", "resume"] : ["Suspend", "suspend"];
+    const details = { ...actions.details(), match };
+    const items = [
+      isInPlay(match) && opening("Set the score", () => scoreForm(match, sending("score"))),
+      opening("Correct the details", () => detailsForm(details, sending("amend"))),
+      isInPlay(match) && button(`${pause} play`, () => sending(type)({})),
+      el("a", { class: "button", href: actions.link("match") }, "Momentum and report"),
+      isInPlay(match) && opening("End it early", () => endForm(match, sending("end")), "danger"),
+    ];
+    openSheet("This match", el("div", { class: "stack tight" }, items));
+  }
+
+  for (const each of outcomes) {
+    each.onclick = () => choose(outcome === each.dataset.outcome ? undefined : each.dataset.outcome);
+  }
+  for (const player of PLAYERS) byId(`point${player}`).onclick = () => point(player);
+  byId("ace").onclick = () => point(match.next_server, "ace");
+  byId("double-fault").onclick = () => point(3 - match.next_server, "double_fault");
+  byId("undo").onclick = () => actions.send({ type: "undo" });
+  byId("more").onclick = openMenu;
+
+  /** A button that is replaced under a finger loses its tap, so draw only what has changed. */
+  function redraw(id, facts, make) {
+    const key = JSON.stringify(facts);
+    if (drawn.get(id) !== key) fill(byId(id), make());
+    drawn.set(id, key);
+  }
+
+  function drawControls(isOpen) {
+    const isOn = Boolean(match) && isInPlay(match);
+    byId("taps").hidden = Boolean(match) && !isOn;
+    byId("result").hidden = !match || isOn;
+    for (const each of byId("pad").querySelectorAll("#taps button, #undo, #more")) {
+      each.disabled = !isOpen;
+    }
+    if (!match) return;
+    byId("ace").disabled = byId("double-fault").disabled = !isOpen || Boolean(match.isGuess);
+    byId("undo").disabled = !isOpen || match.status === "scheduled";
+    for (const player of PLAYERS) {
+      const name = match.players[player - 1];
+      const role = match.next_server === player && !match.isGuess ? "Serving" : "";
+      redraw(`point${player}`, [name, role], () => [
+        el("span", { class: "eyebrow" }, "Point to"),
+        el("bdi", { class: name.length > 18 && "long" }, name),
+        el("span", { class: role ? "badge flag" : "badge none" }, role || "·"),
+      ]);
+    }
+    const facts = [match.match_winner, match.players, actions.link("match")];
+    redraw("result", facts, () => result(match, actions));
+  }
+
+  return function draw({ entry, expected, line, message }) {
+    match = expected;
+    setText(byId("place"), match ? placeText(match) : "");
+    const [text, tone] = syncState(entry, line);
+    setText(byId("sync"), text);
+    byId("sync").className = `badge ${tone}`;
+    byId("board").classList.toggle("guess", Boolean(match?.isGuess));
+    redraw("board", [match, line.isUp], () => board(match, line));
+    redraw("trouble", [entry.stuck, entry.stuck && entry.queue, message], () => [
+      entry.stuck && stuck(entry, match, actions),
+      message && notice(message.tone, message.text),
+    ]);
+    drawControls(Boolean(match) && !entry.stuck);
+  };
+}
+
+export function syncState({ queue, stuck }, { isUp, isHealthy }) {
+  const waiting = `${plural(queue.length, "tap")} waiting`;
+  if (stuck) return ["Needs you", "bad"];
+  if (!isUp) return [queue.length ? `Offline · ${waiting}` : "Offline", "warn"];
+  if (queue.length) return isHealthy ? ["Saving", ""] : [waiting, "warn"];
+  return ["Saved", "good"];
+}
+
+function board(match, line) {
+  if (!match) return el("p", { class: "muted" }, line.isUp ? "No such match yet." : "Connecting…");
+  const flag = PLAYERS.map((player) => flagText(match, player)).find(Boolean);
+  const state = match.status === "live" ? match.tiebreak && "Tiebreak" : statusText(match);
+  const chances = isInPlay(match) && !match.isAhead && percents(match.p_match);
+  return [
+    scoreboard(match.status === "scheduled" ? { ...match, status: "live" } : match, {
+      fullNames: true,
+    }),
+    el(
+      "div",
+      { class: "row spread footnote" },
+      match.isGuess
+        ? el("span", { class: "muted small" }, "The score catches up once connected. Keep tapping.")
+        : el("span", { class: flag ? "badge flag" : "eyebrow" }, flag || state || ""),
+      chances &&
+        el(
+          "span",
+          { class: "muted small numbers" },
+          "Chance to win ",
+          el("b", { class: "p1" }, chances[0]),
+          " · ",
+          el("b", { class: "p2" }, chances[1]),
+        ),
+    ),
+  ];
+}
+
+function result(match, actions) {
+  const winner = match.match_winner && el("bdi", {}, match.players[match.match_winner - 1]);
+  return [
+    el("h1", {}, winner ? [winner, " wins"] : "Left unfinished"),
+    el("p", { class: "muted" }, "A wrong tap? Undo takes it back."),
+    el("a", { class: "button primary", href: actions.link("match") }, "Momentum and report"),
+    el("a", { class: "button", href: "#" }, "Score another match"),
+  ];
+}
+
+function stuck({ queue, stuck: { code, reason } }, match, { keepMine, dropMine }) {
+  const taps = plural(queue.length, "tap");
+  const isConflict = code === "conflict";
+  const said = ({ type, winner }) => (type === "point" ? match.players[winner - 1] : type);
+  const listed = queue.slice(0, 6).map(said).join(", ") + (queue.length > 6 ? ", …" : "");
+  return notice(
+    "bad",
+    el("b", {}, isConflict ? "Another device scored first" : `The server refused: ${reason}`),
+    el("p", { class: "small" }, isConflict && "Its score is above. ", `Not counted: ${listed}.`),
+    el(
+      "div",
+      { class: "choices" },
+      button(`Drop my ${taps}`, dropMine),
+      button(isConflict ? `Add my ${taps}` : "Try again", keepMine),
+    ),
+  );
+}
