@@ -96,7 +96,7 @@ class _Endpoint:
         while True:
             try:
                 await self._board.follow(self._site.cluster)
-            except MatchflowError as error:
+            except (MatchflowError, OSError) as error:
                 log.warning("coaches' pages wait for Kafka: %s", error)
                 await asyncio.sleep(1)
 

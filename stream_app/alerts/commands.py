@@ -73,6 +73,8 @@ def _printing_links(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_site_url(*, exposure: Exposure, port: int, **others: Any) -> None:
         command(site_url=exposure.url(port), **others)
+        if exposure.shared_url(port) is None:
+            click.echo("The link works on this machine only; for a phone, add --lan.", err=True)
 
     return _at_the_desk(options.port(gateway_options(with_site_url)))
 

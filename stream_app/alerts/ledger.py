@@ -38,7 +38,6 @@ class Ledger:
                             self._settled.add((receipt.notice, receipt.destination))
 
     def caught_up(self) -> None:
-        """From here on no notice comes twice, and ids are kept only for their withdrawals."""
         self._starting = False
         self._settled.clear()
 
@@ -46,7 +45,8 @@ class Ledger:
         return notice_id in self._published
 
     def is_settled(self, notice_id: str, destination_id: str) -> bool:
-        return (notice_id, destination_id) in self._settled
+        """Once caught up, whatever was published before has been dealt with."""
+        return not self._starting or (notice_id, destination_id) in self._settled
 
     def add(self, entry: Entry) -> None:
         self._unwritten.append(entry)

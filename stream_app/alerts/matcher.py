@@ -4,6 +4,8 @@ from collections import OrderedDict, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec.structs import replace
+
 from stream_app.alerts.history import History
 from stream_app.alerts.notices import Notice
 from stream_app.alerts.subscriptions import Subscription
@@ -66,10 +68,13 @@ class Matcher:
         key = (update.match_id, update.run)
         match = self._in_play.get(key) or self._ended.get(key)
         if match is None:
-            match = _Match(update)
-            match.history.record(update)
+            # With nothing to compare it with, a first update is news only if it ends the match.
+            ends_it = update.status not in IN_PLAY and update.cause in ("point", "end")
+            match = _Match(
+                replace(update, seq=update.seq - 1, status="live") if ends_it else update
+            )
+            match.history.record(match.update)
             self._keep(key, match)
-            return []
         previous, history = match.update, match.history
         if update.seq <= previous.seq:
             return []

@@ -44,6 +44,7 @@ class Notifier:
         self._outbox = Outbox(self._directory, self._couriers.send, self._report)
         self._health_changes: asyncio.Queue[Health] = asyncio.Queue()
         self._caught_up = False
+        self._quiet_until = 0.0
         self._last_write = time.monotonic()
         metrics.WAITING.set_function(lambda: len(self._outbox))
         metrics.MATCHES.set_function(lambda: len(self._matcher))
@@ -143,14 +144,25 @@ class Notifier:
             return
         known = ledger.is_published(notice.id)
         if notice.expires < now_ms():
-            metrics.STALE.inc(not known)
+            if self._caught_up and not known:
+                self._note_stale(notice)
             return
         if not known:
             ledger.add(notice)
             metrics.NOTICES.labels(notice.kind).inc()
         for destination in self._directory.subscriptions[notice.subscription].destinations:
-            if not ledger.is_settled(notice.id, destination.id):
+            if not (known and ledger.is_settled(notice.id, destination.id)):
                 self._outbox.post(notice, destination, maybe_sent=known)
+
+    def _note_stale(self, notice: Notice) -> None:
+        metrics.STALE.inc()
+        if time.monotonic() > self._quiet_until:
+            self._quiet_until = time.monotonic() + 60
+            log.warning(
+                "an alert for %r was too old to send: its point is dated %d s ago",
+                notice.match_id,
+                (now_ms() - notice.time) // 1000,
+            )
 
     def _report(self, news: Receipt | Health) -> None:
         if isinstance(news, Receipt):

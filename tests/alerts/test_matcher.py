@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from replay.readers import read_matches
 from stream_app.alerts import matcher
 from stream_app.alerts.matcher import Matcher
-from stream_app.messages import Amend
+from stream_app.messages import Amend, End
 from tests.alerts.scenes import follow, lines, notices, scripted
 from tests.engine.feeds import engine
 
@@ -40,6 +40,11 @@ def test_matches_that_are_not_live_come_only_on_request_and_say_so(source, label
     made = scripted("111", source=source)
     assert not lines(made, follow(run=3), follow(None, "m", run=3))
     assert lines(made, follow(run=3, replays=True)) == [(3, f"[{label}] Silva {WON}")]
+
+
+def test_a_result_is_told_even_if_nothing_before_it_was_seen():
+    *_, walkover = scripted((End, {"reason": "walkover", "winner": 1}))
+    assert lines([walkover, walkover], follow()) == [(1, "Silva beats Kovac by walkover")]
 
 
 def test_repeated_updates_change_nothing():
