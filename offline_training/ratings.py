@@ -24,7 +24,8 @@ from stream_app.ratings.model import (
 )
 
 STALE_YEARS = (0.0, 0.4, 1.0, 2.0, 4.0)
-SLAM_WEIGHT = 2.0
+SLAM_WEIGHT = 2.5
+TEAM_WEIGHT = 0.2  # the unknown players of a Davis Cup tie are far weaker than those of a draw
 HALF_LIFE_YEARS = 8.0
 WARM_UP_YEARS = 1.5
 RIDGE = 30.0
@@ -85,6 +86,7 @@ def examples(results: pl.DataFrame, ledger: Ledger, stale_years: float = 0.0) ->
     usable &= cards[..., Card.DAY].any(0)
     columns = (day, ledger.seen(women, last_event), results["surface"].to_numpy(), women, host)
     weight = np.where(host, SLAM_WEIGHT, 1) * 0.5 ** ((day[-1] - day) / YEAR / HALF_LIFE_YEARS)
+    weight *= np.where(results["team"].to_numpy(), TEAM_WEIGHT, 1)
     return Examples(
         results=results.filter(usable),
         meetings=Meetings(cards[:, usable], *(column[usable] for column in columns)),

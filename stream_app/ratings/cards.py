@@ -30,7 +30,6 @@ class Card(IntEnum):
     SERVED = auto()
     DAY = auto()
     BORN = auto()
-    HEIGHT = auto()
     NATION = auto()  # 1 + the place in NATIONS, or 0
     LOG_RANK = auto()
     LOG_POINTS = auto()

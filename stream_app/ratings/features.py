@@ -4,18 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_app.ratings.cards import FIRST_ELO, YEAR, Card, Floats, Ints
+from stream_app.ratings.cards import FIRST_ELO, SURFACES, YEAR, Card, Floats, Ints
 
 GROUPS = {
-    "rating": ("level", "level_when_unsure", "doubt", "peak", "unknown"),
-    "elo": ("elo",),
-    "surface": ("surface", "surface_matches", "serve_on_grass", "serve_on_clay"),
-    "rank": ("rank", "rank_points", "rank_when_unsure", "rank_trend"),
-    "form": ("form", "busy_month", "busy_year"),
-    "age": ("youth", "years_past_28"),
+    "rating": ("level", "level_when_unsure", "doubt", "peak", "unknown", "unknown_at_slam"),
+    "elo": ("elo", "elo_at_slam"),
+    "surface": ("surface", "surface_matches", "serve_on_grass", "clay_habit_on_grass"),
+    "rank": ("rank", "rank_points", "rank_when_unsure", "rank_trend", "rank_below_300"),
+    "form": ("form", "form_of_women", "busy_month", "busy_year"),
+    "age": ("youth", "young_and_new", "young_and_strong", "years_past_28", "age_on_grass"),
     "absence": ("away", "long_away", "retired"),
-    "experience": ("matches", "slam_record", "slam_matches"),
-    "other": ("home", "height", "serve"),
+    "experience": ("matches", "matches_at_slam", "slam_record", "slam_matches"),
+    "other": ("home", "serve_bias"),
 }
 FEATURES = tuple(name for names in GROUPS.values() for name in names)
 
@@ -45,38 +45,46 @@ def features(meetings: Meetings) -> Floats:
     doubt = np.sqrt(card[Card.DOUBT])
     rank = np.log(100) - card[Card.LOG_RANK]
     unsure = 1 / (1 + card[Card.BUSY_YEAR] * np.exp(-idle / YEAR) / 10)
-    height = np.where(meetings.women, 174, 186)
+    youth, grass = np.clip(25 - age, 0, 10), meetings.surface == SURFACES["grass"]
+    elo, matches = (card[Card.ELO] - FIRST_ELO) / 400, np.log1p(card[Card.MATCHES])
+    form = card[Card.FORM] * np.exp(-idle / 120)
+    by_surface = card[Card.ON_HARD : Card.ON_GRASS + 1]
     each = {
         "level": card[Card.LEVEL],
         "level_when_unsure": card[Card.LEVEL] * unsure,
         "doubt": doubt,
         "peak": card[Card.PEAK],
         "unknown": -np.ones_like(doubt),
-        "elo": (card[Card.ELO] - FIRST_ELO) / 400,
+        "unknown_at_slam": -np.ones_like(doubt) * slam,
+        "elo": elo,
+        "elo_at_slam": elo * slam,
         "surface": np.choose(meetings.surface, card[Card.HARD : Card.SLAM]),
-        "surface_matches": np.log1p(
-            np.choose(meetings.surface, card[Card.ON_HARD : Card.ON_GRASS + 1])
-        ),
-        "serve_on_grass": card[Card.SERVE] * (meetings.surface == 2),
-        "serve_on_clay": card[Card.SERVE] * (meetings.surface == 1),
+        "surface_matches": np.log1p(np.choose(meetings.surface, by_surface)),
+        "serve_on_grass": card[Card.SERVE] * grass,
+        "clay_habit_on_grass": ((card[Card.ON_CLAY] + 1) / (by_surface.sum(0) + 3) - 1 / 3) * grass,
         "rank": rank,
         "rank_points": card[Card.LOG_POINTS] - np.log(700),
         "rank_when_unsure": rank * unsure,
         "rank_trend": np.tanh(card[Card.RANK_TREND] * np.exp(-idle / 180)),
-        "form": card[Card.FORM] * np.exp(-idle / 90),
+        "rank_below_300": np.maximum(card[Card.LOG_RANK] - np.log(300), 0),
+        "form": form,
+        "form_of_women": form * meetings.women,
         "busy_month": np.log1p(card[Card.BUSY_MONTH] * np.exp(-idle / 30)),
         "busy_year": unsure,
-        "youth": np.clip(25 - age, 0, 10),
+        "youth": youth,
+        "young_and_new": youth / (1 + card[Card.MATCHES] / 20),
+        "young_and_strong": youth * card[Card.LEVEL],
+        "age_on_grass": np.clip(age - 25, -10, 10) * grass,
         "years_past_28": np.clip(age - 28, 0, 15),
         "away": np.log1p(np.minimum(idle, 3 * YEAR) / 30),
         "long_away": card[Card.LEVEL] * idle / (idle + 180),
         "retired": card[Card.RETIRED] * np.exp(-idle / 30),
-        "matches": np.log1p(card[Card.MATCHES]),
+        "matches": matches,
+        "matches_at_slam": matches * slam,
         "slam_record": card[Card.SLAM] * slam,
         "slam_matches": np.log1p(card[Card.SLAM_MATCHES]) * slam,
         "home": slam & (card[Card.NATION] == meetings.host),
-        "height": np.where(card[Card.HEIGHT] > 0, card[Card.HEIGHT] - height, 0) / 10,
-        "serve": card[Card.SERVE],
+        "serve_bias": card[Card.SERVE],
     }
     values = np.stack([each[name] for name in FEATURES], axis=-1) * known[..., None]
     advantage: Floats = values[0] - values[1]

@@ -5,18 +5,21 @@ from __future__ import annotations
 import datetime
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import polars as pl
 
 from stream_app.messages import Prior, Start
-from stream_app.ratings.building import build_ledger
+from stream_app.ratings.cache import cached, fingerprint
 from stream_app.ratings.cards import YEAR, Card
 from stream_app.ratings.features import FEATURES, features
+from stream_app.ratings.files import results_files
 from stream_app.ratings.ledger import DAYS, FORGOTTEN, TOURS, Ledger
 from stream_app.ratings.model import RatingModel, elo_chance
-from stream_app.ratings.results import read_results
 from stream_app.ratings.table import Ratings, Table, prior_of
+
+if TYPE_CHECKING:
+    import polars as pl  # slow to import, and a cached ledger does without it
 
 Priors = Callable[[Start, datetime.date], Prior | None]
 
@@ -24,9 +27,9 @@ Priors = Callable[[Start, datetime.date], Prior | None]
 class History:
     """Rates each match from the events before its own."""
 
-    def __init__(self, results: pl.DataFrame, model: RatingModel) -> None:
+    def __init__(self, results: pl.DataFrame | Ledger, model: RatingModel) -> None:
         self.model = model
-        self.ledger = build_ledger(results, model.dynamics)
+        self.ledger = results if isinstance(results, Ledger) else _rate(results, model)
         self._continued: tuple[datetime.date, Ledger] | None = None
 
     @classmethod
@@ -36,15 +39,12 @@ class History:
         If they lack years that `ratings` has seen, matches after its end are rated from its table,
         carried on through any newer results. So this season's file alone is enough.
         """
-        results = read_results(folder)
-        history = cls(results, ratings.model)
+        files, model = results_files(folder), ratings.model
+        key = fingerprint(files, model.dynamics)
+        history = cls(cached(key, lambda: _rate(_read(folder), model)), model)
         if not _covers(history.ledger, ratings.table):
-            last = {tour: span[1].toordinal() for tour, span in ratings.table.spans.items()}
-            newer = results.filter(pl.col("day") > pl.col("tour").replace_strict(last, default=0))
-            ledger = ratings.ledger
-            if len(newer):
-                ledger = build_ledger(newer, ratings.model.dynamics, ledger)
-            history._continued = ratings.until, ledger
+            key = fingerprint((), key, ratings.table)
+            history._continued = ratings.until, cached(key, lambda: _carry_on(ratings, folder))
         return history
 
     def prior(self, start: Start, today: datetime.date) -> Prior | None:
@@ -86,6 +86,25 @@ class History:
 def priors_from(ratings: Ratings, results: Path | None) -> Priors:
     """What `--results` asks for: ratings from that folder, or without one the bundle's table."""
     return ratings.prior if results is None else History.read(results, ratings).prior
+
+
+def _read(folder: Path) -> pl.DataFrame:
+    from stream_app.ratings.results import read_results
+
+    return read_results(folder)
+
+
+def _rate(results: pl.DataFrame, model: RatingModel, seed: Ledger | None = None) -> Ledger:
+    from stream_app.ratings.building import build_ledger
+
+    return build_ledger(results, model.dynamics, seed)
+
+
+def _carry_on(ratings: Ratings, folder: Path) -> Ledger:
+    results = _read(folder)
+    last = {tour: span[1].toordinal() for tour, span in ratings.table.spans.items()}
+    newer = results.filter(results["day"] > results["tour"].replace_strict(last, default=0))
+    return _rate(newer, ratings.model, ratings.ledger) if len(newer) else ratings.ledger
 
 
 def _spans(ledger: Ledger) -> dict[str, tuple[int, int]]:

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from msgspec import Struct
 
-from stream_app.ratings.cards import YEAR, Card, Floats
+from stream_app.ratings.cards import SURFACES, YEAR, Card, Floats
 from stream_app.ratings.features import FEATURES, Meetings, features
 from stream_app.tennis.chain import match_chance
 from stream_app.tennis.formats import parse_format
@@ -13,40 +13,52 @@ from stream_app.tennis.formats import parse_format
 USUAL_SERVE = np.array([(0.640, 0.615, 0.660), (0.563, 0.545, 0.585)])
 """The share of points won on serve, for men and women, on hard, clay and grass."""
 
-SETTINGS = ("length", "women", "slam", "clay", "grass", "doubt")
+SETTINGS = ("length", "women", "slam", "clay", "grass", "doubt", "serve", "newcomer")
 SERVE_TERMS = ("men", "women", "clay", "grass", "slam", "players", "strength")
 _FADING_YEARS = 3  # for results older than any that the model was fitted on
 _LONGEST_BREAK = 45  # days in which no results is only the calendar
 
 
 class Dynamics(Struct, frozen=True):
-    """How strength moves and how a match reveals it. Spreads are standard deviations."""
+    """How strength moves and how a match reveals it, tuned on 2008-21.
 
-    debut_spread: float = 0.2
-    debut_per_rank: float = 0.15
-    level_drift: float = 0.1  # in a year
-    form_spread: float = 0.08
-    form_days: float = 60.0
-    hard_spread: float = 0.07
-    clay_spread: float = 0.12
-    grass_spread: float = 0.1
-    slam_spread: float = 0.04
-    surface_years: float = 10.0
-    growth: float = 0.02  # in a year, for each year short of `prime_age`
-    decline: float = 0.005  # in a year, for each year past it
+    Spreads are standard deviations. Standing is the log of 100 over a player's rank.
+    """
+
+    debut_level: float = 0.11
+    debut_per_rank: float = 0.48  # for each unit of standing
+    debut_spread: float = 0.31
+    level_drift: float = 0.056  # in a year
+    youth_drift: float = 0.12  # the extra share of its variance for each year short of the prime
     prime_age: float = 25.0
-    rust: float = 0.1  # what a very long absence costs
-    rust_days: float = 150.0
-    points_share: float = 0.5
-    win_bonus: float = 0.05
+    growth: float = 0.015  # in a year, for each year short of the prime
+    decline: float = 0.0081  # in a year, for each year past it
+    rust: float = 0.13  # what a very long absence costs
+    rust_days: float = 680.0
+    away_doubt: float = 0.15  # the spread that it adds to form
+    form_spread: float = 0.082
+    form_days: float = 130.0
+    hard_spread: float = 0.017
+    clay_spread: float = 0.12
+    grass_spread: float = 0.086
+    slam_spread: float = 0.039
+    surface_years: float = 28.0
+
+    # Rank tells of results that the files lack, such as Challengers.
+    per_rank: float = 0.45
+    rank_offset: float = 0.17
+    rank_pull: float = 0.0073  # toward the level of one's rank, at each event
+    doubt_pull: float = 0.16  # and more, by variance and months away
+    climb: float = 0.17  # for each unit of standing gained while away
+
+    points_share: float = 0.8  # of a margin; the rest is games
+    win_bonus: float = 0.057
+    saturation: float = 0.23  # a wide gap shows as less than it is
+    serve_squeeze: float = 1.2  # and so does one between big servers
     noise: float = 0.45  # of a match of 22 games
-    flat_noise: float = 0.3  # the share of it that a longer match does not reduce
-    retired_noise: float = 2.0
-    team_noise: float = 1.2
-    rank_pull: float = 0.01
-    per_rank: float = 0.2
-    youth_drift: float = 0.1
-    saturation: float = 0.1
+    flat_noise: float = 0.37  # the share of it that a longer match does not reduce
+    retired_noise: float = 1.4
+    slam_noise: float = 0.88
 
 
 class Coefficients(Struct, frozen=True):
@@ -90,10 +102,18 @@ class RatingModel(Struct, frozen=True):
 
 def settings(meetings: Meetings, length: Floats) -> Floats:
     """What makes any advantage count for more or less, in the order of `SETTINGS`."""
-    surface, doubt = meetings.surface, 1 - certainty(meetings)
-    return np.array(
-        [length, meetings.women, meetings.host > 0, surface == 1, surface == 2, doubt]
-    ).T
+    cards, surface = meetings.cards, meetings.surface
+    each = {
+        "length": length,
+        "women": meetings.women,
+        "slam": meetings.host > 0,
+        "clay": surface == SURFACES["clay"],
+        "grass": surface == SURFACES["grass"],
+        "doubt": 1 - certainty(meetings),
+        "serve": 10 * cards[..., Card.SERVE].sum(0),
+        "newcomer": (cards[..., Card.DAY] == 0).any(0),
+    }
+    return np.array([each[name] for name in SETTINGS]).T
 
 
 def serve_terms(meetings: Meetings) -> Floats:

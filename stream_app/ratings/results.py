@@ -1,16 +1,16 @@
 """Reading results files: a row for each match, in the layout of Jeff Sackmann's tennis_atp."""
 
-import re
 from pathlib import Path
 
 import polars as pl
 
 from stream_app.errors import MatchflowError
 from stream_app.ratings.cards import SURFACES
+from stream_app.ratings.files import results_files
 
 REQUIRED = ("tourney_date", "winner_name", "loser_name", "score")
 _EVENT = ("tourney_id", "tourney_name", "tourney_level", "surface", "round", "best_of")
-_PLAYER = ("id", "ioc", "age", "ht", "rank", "rank_points")
+_PLAYER = ("id", "ioc", "age", "rank", "rank_points")
 _SERVE = ("svpt", "1stWon", "2ndWon")
 _OPTIONAL = (
     *_EVENT,
@@ -18,18 +18,6 @@ _OPTIONAL = (
     *(f"{side}_{column}" for side in "wl" for column in _SERVE),
 )
 _ROUNDS = ("Q1", "Q2", "Q3", "Q4", "R128", "R64", "R32", "R16", "RR", "QF", "SF", "BR", "F")
-_SINGLES_FILE = re.compile(r"(atp|wta)_matches_(?!doubles).*\.csv", re.IGNORECASE)
-
-
-def results_files(folder: Path) -> list[Path]:
-    """The singles results in `folder` and one level below it."""
-    found = (*folder.glob("*"), *folder.glob("*/*"))
-    files = sorted(file for file in found if _SINGLES_FILE.fullmatch(file.name))
-    if not files:
-        raise MatchflowError(
-            f"{folder} holds no results files, such as atp_matches_2023.csv or wta_matches_2023.csv"
-        )
-    return files
 
 
 def read_results(folder: Path) -> pl.DataFrame:
@@ -39,10 +27,13 @@ def read_results(folder: Path) -> pl.DataFrame:
     was certainly in the past. What was not recorded is null.
     """
     rows = pl.concat(_read_file(file) for file in results_files(folder))
+    if rows.is_empty():
+        raise MatchflowError(f"the results files in {folder} hold no results")
     sets = pl.col("score").str.replace_all(r"\(.*?\)|\[.*?\]", "")
     results = rows.select(
         "tour",
         "day",
+        "has_ranks",
         event=pl.coalesce("tourney_id", "tourney_name", pl.lit("")),
         event_name=pl.col("tourney_name").fill_null(""),
         slam=pl.col("tourney_level").eq_missing("G"),
@@ -83,6 +74,7 @@ def _read_file(file: Path) -> pl.DataFrame:
         tour=pl.lit(file.name[:3].lower()),
         day=date.cast(pl.Int64) + 719_163,  # from days since 1970 to date.toordinal()
     )
+    rows = rows.with_columns(has_ranks=pl.col("winner_rank").is_not_null().any())
     faulty = rows.select(pl.any_horizontal(pl.col("day", "winner_name", "loser_name").is_null()))
     if (bad := faulty.to_series().arg_true()).len():
         raise MatchflowError(f"{file}, row {bad[0] + 2}: needs two names and a date like 20230703")
@@ -107,7 +99,6 @@ def _player(side: str, number: int) -> dict[str, pl.Expr]:
         "name": pl.col(f"{side}_name"),
         "nation": pl.col(f"{side}_ioc").fill_null(""),
         "age": _number(f"{side}_age", 10, 70),
-        "height": _number(f"{side}_ht", 140, 230),
         "rank": _number(f"{side}_rank", 1, 5_000),
         "rank_points": _number(f"{side}_rank_points", 0, 50_000),
         "served": served,

@@ -13,6 +13,7 @@ from stream_app.ratings.cards import NATIONS, STRENGTHS, YEAR, Card, Floats, Int
 from stream_app.ratings.model import USUAL_SERVE, Dynamics, elo_chance
 
 UNRANKED = 1_000.0
+USUAL_RANK, USUAL_POINTS = 100.0, 700.0  # for players from a file that gives no ranks
 _SIGNS = np.array([[1.0], [-1.0]])
 
 
@@ -62,7 +63,7 @@ def _facts(results: pl.DataFrame, dynamics: Dynamics) -> dict[str, Floats]:
     margin = by_games + dynamics.points_share * np.nan_to_num(by_points - by_games)
     length = dynamics.flat_noise + (1 - dynamics.flat_noise) * 22 / np.maximum(played, 1e-6)
     noise = dynamics.noise * np.where(complete, 1, dynamics.retired_noise)
-    noise *= np.where(one("team"), dynamics.team_noise, 1)
+    noise *= np.where(one("slam"), dynamics.slam_noise, 1)
     women = (results["tour"] == "wta").to_numpy()
     usual = USUAL_SERVE[women.astype(int), surface]
     serve_gap = serve_shares.mean(0) - usual
@@ -78,8 +79,8 @@ def _facts(results: pl.DataFrame, dynamics: Dynamics) -> dict[str, Floats]:
         "serve_gap": np.nan_to_num(serve_gap),
         "serve_known": np.isfinite(serve_gap) * complete,
         "born": one("day") - YEAR * both("age"),
-        "height": both("height"),
         "nation": sum((n + 1.0) * (np.stack(nations) == code) for n, code in enumerate(NATIONS)),
+        "has_ranks": one("has_ranks"),
         "log_rank": np.log(np.nan_to_num(both("rank"), nan=UNRANKED)),
         "log_points": np.log(np.nan_to_num(both("rank_points")) + 50),
     }
@@ -112,19 +113,24 @@ class _Tracker:
     def _note_particulars(
         self, cards: Floats, facts: dict[str, Floats], debut: Floats, days: Floats
     ) -> None:
-        d, log_rank = self.dynamics, facts["log_rank"]
+        d, has_ranks = self.dynamics, facts["has_ranks"] > 0
+        last_rank = np.where(debut, np.log(USUAL_RANK), cards[..., Card.LOG_RANK])
+        last_points = np.where(debut, np.log(USUAL_POINTS), cards[..., Card.LOG_POINTS])
+        log_rank = np.where(has_ranks, facts["log_rank"], last_rank)
         standing = np.log(100) - log_rank
-        cards[..., Card.LEVEL] += debut * d.debut_per_rank * standing
-        pull = d.rank_pull * (days > 0) * (log_rank < np.log(UNRANKED))
-        cards[..., Card.LEVEL] += pull * (d.per_rank * standing - cards[..., Card.LEVEL])
+        cards[..., Card.LEVEL] += debut * (d.debut_per_rank * standing + d.debut_level)
+        pull = np.minimum(d.rank_pull + d.doubt_pull * cards[..., Card.DOUBT] * days / 30, 0.5)
+        pull *= has_ranks & (days > 0) & (log_rank < np.log(UNRANKED))
+        by_rank = d.per_rank * standing - d.rank_offset
+        cards[..., Card.LEVEL] += pull * (by_rank - cards[..., Card.LEVEL])
         climb = np.where(debut, 0, cards[..., Card.LOG_RANK] - log_rank)
+        cards[..., Card.LEVEL] += d.climb * np.clip(climb, 0, 1) * days / (days + 60)
         cards[..., Card.RANK_TREND] = cards[..., Card.RANK_TREND] * np.exp(-days / 180) + climb
         cards[..., Card.DAY] = facts["day"]
         cards[..., Card.LOG_RANK] = log_rank
-        cards[..., Card.LOG_POINTS] = facts["log_points"]
+        cards[..., Card.LOG_POINTS] = np.where(has_ranks, facts["log_points"], last_points)
         cards[..., Card.NATION] = facts["nation"]
-        for column, fact in ((Card.BORN, facts["born"]), (Card.HEIGHT, facts["height"])):
-            np.copyto(cards[..., column], fact, where=np.isfinite(fact))
+        np.copyto(cards[..., Card.BORN], facts["born"], where=np.isfinite(facts["born"]))
 
     def _pass_time(self, cards: Floats, covariance: Floats, days: Floats) -> None:
         d, years, born = self.dynamics, days / YEAR, cards[..., Card.BORN]
@@ -135,7 +141,9 @@ class _Tracker:
         cards[..., :STRENGTHS] *= kept
         covariance *= kept[..., None] * kept[..., None, :]
         added = self.settled_variance * (1 - kept**2)
-        added[..., 0] = d.level_drift**2 * years * (1 + d.youth_drift * np.maximum(to_prime, 0))
+        restless = 1 + d.youth_drift * np.maximum(to_prime, 0)
+        added[..., Card.LEVEL] = d.level_drift**2 * years * restless
+        added[..., Card.FORM] += d.away_doubt**2 * days**2 / (days**2 + 120**2)
         np.einsum("...ii->...i", covariance)[...] += added
 
     def _read_margin(self, cards: Floats, covariance: Floats, facts: dict[str, Floats]) -> None:
@@ -144,7 +152,8 @@ class _Tracker:
         leverage = np.einsum("pmij,mj->pmi", covariance, applies)
         variance = np.einsum("pmi,mi->m", leverage, applies) + facts["noise"]
         gap = strength[0] - strength[1]
-        surprise = facts["margin"] - gap / (1 + self.dynamics.saturation * np.abs(gap))
+        squeeze = np.exp(-self.dynamics.serve_squeeze * cards[..., Card.SERVE].sum(0))
+        surprise = facts["margin"] - squeeze * gap / (1 + self.dynamics.saturation * np.abs(gap))
         cards[..., :STRENGTHS] += leverage * (_SIGNS * surprise / variance)[..., None]
         covariance -= leverage[..., None] * leverage[..., None, :] / variance[:, None, None]
         lasting = cards[..., Card.LEVEL] + cards[..., Card.HARD : Card.SLAM].mean(-1)
