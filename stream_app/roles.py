@@ -142,6 +142,8 @@ class Repeats(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         if record.name.partition(".")[0] not in LIBRARIES:
             return True
+        if "NotLeaderForPartition" in record.getMessage():  # usual at a start, and retried
+            return False
         line = (record.pathname, record.lineno)
         if record.created - self._heard.get(line, 0) < 60:
             return False

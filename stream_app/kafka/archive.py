@@ -1,10 +1,12 @@
 """The permanent copy of every live match's input. The worker writes it; this reads and deletes."""
 
 import asyncio
+import contextlib
 import time
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import msgspec
 from aiokafka import ConsumerRecord
@@ -76,9 +78,18 @@ async def stored_matches(cluster: Cluster, match_id: str | None = None) -> list[
     for identity, entries in runs.items():
         entries.sort(key=lambda entry: entry[0].seq)
         last = entries[-1][1]
-        messages = [message for message, _ in entries]
+        messages = [_dated(message, each.timestamp) for message, each in entries]
         matches.append(StoredMatch(*identity, messages, last.timestamp, last.partition))
     return sorted(matches, key=lambda match: (match.time, match.match_id, match.run))
+
+
+def _dated(message: Message, time_ms: int) -> Message:
+    """An undated start gets its day (UTC), or later results would go into the match's ratings."""
+    if isinstance(message, Start) and message.date is None:
+        with contextlib.suppress(ValueError, OverflowError, OSError):  # a feed's own odd timestamp
+            day = datetime.fromtimestamp(time_ms / 1000, UTC).date()
+            return msgspec.structs.replace(message, date=day)
+    return message
 
 
 async def stored_match(cluster: Cluster, match_id: str, run: int | None = None) -> StoredMatch:

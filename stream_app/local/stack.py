@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import sys
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,7 +40,9 @@ class Stack:
         await self.gateway.well.wait()
 
     def announce(self) -> None:
-        click.echo(self.exposure.welcome(self.port, self.data_dir))
+        """Print the links. A log file gets no token, unless a phone needs the QR code."""
+        secrets = self.exposure.lan or sys.stdout.isatty()
+        click.echo(self.exposure.welcome(self.port, self.data_dir, secrets=secrets))
 
     async def wait(self) -> None:
         """Serve until cancelled."""
@@ -84,13 +87,18 @@ async def running(
         worker = start_with_health("worker", *models, **instance)
         arguments = [*common, *models, f"--port={port}", *exposure.arguments(), "--quiet"]
         gateway = supervision.start_role(
-            "gateway", arguments, (roles.LOOPBACK, port), [*needs, worker]
+            "gateway", arguments, (_way_in(exposure), port), [*needs, worker]
         )
         start_with_health("notifier", *(f"--allow-private={each}" for each in allow_private))
         for broker in needs:
             await broker.well.wait()
         await cluster.ensure_topics(ROLE_WAIT)
         yield Stack(cluster, port, data_dir, exposure, gateway)
+
+
+def _way_in(exposure: Exposure) -> str:
+    """An address at which this computer reaches the gateway."""
+    return {"0.0.0.0": roles.LOOPBACK, "::": "::1"}.get(exposure.interface, exposure.interface)
 
 
 def _arguments(**values: object) -> list[str]:

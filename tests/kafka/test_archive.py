@@ -1,4 +1,5 @@
 import json
+from datetime import date
 
 import pytest
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
@@ -8,7 +9,7 @@ from stream_app.messages import Amend, Point, Start, decode
 
 
 def live_match(match_id, points=3, run=0, players=("Ana Silva", "Mia Kovač")):
-    start = Start(match_id=match_id, run=run, seq=0, players=players)
+    start = Start(match_id=match_id, run=run, seq=0, players=players, date=date(2026, 5, 1))
     played = [Point(match_id=match_id, run=run, seq=n + 1, winner=1 + n % 2) for n in range(points)]
     return [start, *played]
 
@@ -38,6 +39,13 @@ async def test_a_stored_match_goes_by_its_amended_names(kafka):
     renamed = Amend(match_id="m", seq=4, players=("A", "B"))
     await store(kafka, [*live_match("m"), renamed, Amend(match_id="m", seq=5, court="1")])
     assert (await archive.stored_match(kafka, "m")).players == ("A", "B")
+
+
+async def test_an_undated_match_is_dated_to_the_day_on_which_it_arrived(kafka):
+    key, value = archive.record(Start(match_id="m", seq=0, players=("A", "B")))
+    async with kafka.producer() as producer:
+        await producer.send(topics.ARCHIVE, value, key, timestamp_ms=1_700_000_000_000)
+    assert (await archive.stored_match(kafka, "m")).messages[0].date == date(2023, 11, 14)
 
 
 async def test_deleting_removes_every_run_and_tells_the_worker_of_that_partition(kafka):
