@@ -8,9 +8,7 @@ import click
 
 from stream_app import options, tokens
 from stream_app.gateway.settings import Exposure, gateway_options, qr_code
-from stream_app.kafka.commands import _ask as ask
-from stream_app.kafka.commands import _echo_table as echo_table
-from stream_app.kafka.commands import _where as where_options
+from stream_app.kafka.console import ask, echo_table, where_options
 
 
 @click.group()
