@@ -11,6 +11,8 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from offline_training.corpus import Example
+from offline_training.evaluation.run import evaluate
+from offline_training.evaluation.targets import Target
 from offline_training.training import Trained
 from stream_app import bundle
 from stream_app.engine.parameters import Parameters
@@ -18,6 +20,7 @@ from stream_app.errors import MatchflowError
 from stream_app.ratings.table import Ratings
 
 CARD = "MODEL_CARD.md"
+CARD_MATCHES = 1_000
 _OURS = {*bundle.FILES, bundle.MANIFEST, CARD}
 
 CREDIT = """\
@@ -43,7 +46,7 @@ def check_destination(folder: Path) -> None:
 
 
 def write_bundle(
-    folder: Path, trained: Trained, ratings: Ratings, corpus: Sequence[Example], figures: str
+    folder: Path, trained: Trained, ratings: Ratings, corpus: Sequence[Example]
 ) -> str:
     """Returns the bundle's version: the year of its latest match, and a hash of its content."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -59,12 +62,12 @@ def write_bundle(
         parameters = replace(trained.parameters, version=version)
         stated = msgspec.json.encode(replace(manifest, parameters=parameters))
         files[bundle.MANIFEST] = msgspec.json.format(stated) + b"\n"
-        files[CARD] = _card(parameters, corpus, dates, ratings, figures).encode()
         for name, content in files.items():
             (draft / name).write_bytes(content)
-        bundle.load_bundle(draft)
+        figures = evaluate(trained.held_out[:CARD_MATCHES], bundle.load_bundle(draft)).targets
+        (draft / CARD).write_bytes(_card(parameters, corpus, dates, ratings, figures).encode())
         folder.mkdir(parents=True, exist_ok=True)
-        for name in files:
+        for name in _OURS:
             shutil.copyfile(draft / name, folder / name)
     return version
 
@@ -74,7 +77,7 @@ def _card(
     corpus: Sequence[Example],
     dates: Sequence[datetime.date],
     ratings: Ratings,
-    figures: str,
+    figures: Sequence[Target],
 ) -> str:
     tours = Counter((example.start.tour or "other").upper() for example in corpus)
     period = f", from {min(dates).year} to {max(dates).year}" if dates else ""
@@ -86,6 +89,7 @@ def _card(
             ("Swing alerts", parameters.swing),
         )
     )
+    results = "\n".join(f"| {row.output} | {row.measure} | {row.result} |" for row in figures)
     return f"""\
 # Model card: {parameters.version}
 
@@ -110,10 +114,12 @@ Ratings for {len(ratings.table.players):,} players, from results up to {ratings.
 
 ## Figures
 
-On the fifth of the matches that the swing model was not fitted on. The other models saw them, so
+On matches that the swing model was not fitted on. The other models saw them, so
 judge a bundle on later matches, with `matchflow evaluate`.
 
-{figures}
+| Output | Measure | Result |
+|---|---|---|
+{results}
 
 ## Limits
 

@@ -26,7 +26,7 @@ def train_bundle(
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(*columns, console=console, transient=True) as progress:
-        task = progress.add_task("Starting", total=len(training.STEPS) + 2, completed=-1)
+        task = progress.add_task("Starting", total=len(training.STEPS) + 3, completed=-1)
 
         def announce(step: str) -> None:
             progress.update(task, description=step, advance=1)
@@ -44,7 +44,8 @@ def train_bundle(
         corpus = training.latest(examples(matches, priors))
         console.print(f"        {tally}; learning from {len(corpus):,}")
         trained = training.train(corpus, seed, announce)
-    return write_bundle(out, trained, ratings, corpus, trained.figures)
+        announce("Model card")
+        return write_bundle(out, trained, ratings, corpus)
 
 
 def _ratings(results: Path | None, before: int | None) -> tuple[Ratings, Priors]:

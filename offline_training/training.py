@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,15 +12,17 @@ from offline_training.corpus import Example, no_priors
 from offline_training.fit import cbrf, export, swing
 from offline_training.fit.hmm import fit_hmm
 from offline_training.fit.strength import fit_strength
+from offline_training.inputs import (
+    BASELINE_FEATURES,
+    Inputs,
+    SwingInputs,
+    has_detail,
+    without_detail,
+)
 from offline_training.labels import swing_follows
 from offline_training.trace import Trace, trace
 from stream_app import bundle
-from stream_app.engine.features import Features, matrix, point_features, swing_features
-from stream_app.engine.forecast import server_chances
-from stream_app.engine.outlook import look_ahead
 from stream_app.engine.parameters import Parameters
-from stream_app.engine.situation import Situations
-from stream_app.engine.tables import Floats, Tables
 from stream_app.errors import MatchflowError
 
 MIN_MATCHES = 10
@@ -36,7 +39,7 @@ class Trained:
     parameters: Parameters
     forest_columns: list[int]
     files: dict[str, bytes]
-    figures: str
+    held_out: list[Example]
 
 
 def latest(corpus: Iterable[Example]) -> list[Example]:
@@ -98,38 +101,7 @@ def train(corpus: Sequence[Example], seed: int, announce: Announce) -> Trained:
     p_swing = bundle.Trees(files[bundle.SWING])(unseen.compute(swing_inputs))
     parameters = replace(parameters, swing=swing.choose_warning_levels(unseen, p_swing))
     files[bundle.TRAINED_ON] = b"".join(sorted(example.fingerprint for example in corpus))
-    return Trained(parameters, forest_columns, files, "")
-
-
-class Inputs:
-    """Work for `Trace.compute` that gives a model's features, and learns their `names`."""
-
-    def __init__(self, parameters: Parameters) -> None:
-        self.parameters = parameters
-        self.names: list[str] = []
-
-    def __call__(self, now: Situations, tables: Tables) -> Floats:
-        features = self.features(now, tables)
-        self.names = list(features)
-        return matrix(features)
-
-    def features(self, now: Situations, tables: Tables) -> Features:
-        return point_features(now, look_ahead(now, tables, self.parameters.strength))
-
-
-class SwingInputs(Inputs):
-    def __init__(self, parameters: Parameters, correction: Callable[[Floats], Floats]) -> None:
-        super().__init__(parameters)
-        self._correction = correction
-
-    def features(self, now: Situations, tables: Tables) -> Features:
-        outlook = look_ahead(now, tables, self.parameters.strength)
-        chances = server_chances(now, outlook, self._correction)
-        return swing_features(now, outlook, chances, self.parameters.momentum.beta)
-
-    def baseline_of(self, features: Floats) -> Floats:
-        columns = [self.names.index(name) for name in swing.BASELINE_FEATURES]
-        return np.ascontiguousarray(features[:, columns])
+    return Trained(parameters, forest_columns, files, list(compress(corpus, held_out)))
 
 
 def _fit_point(
@@ -152,19 +124,19 @@ def _fit_swing(
     """A match with shot detail is learnt twice, with it and without, so that the presence of a
     column cannot stand in for a year or an event."""
     open_rows = np.flatnonzero(moments.in_play & (moments.now["holder"] > 0))
-    detailed = open_rows[swing.has_detail(moments.now)[open_rows]]
+    detailed = open_rows[has_detail(moments.now)[open_rows]]
     rows = np.concatenate([open_rows, detailed])
     follows = swing_follows(moments)[rows]
     if not (follows.any() and held_out[moments.match[rows]].any()):
         raise MatchflowError("these matches are too short to learn swings from")
     learnt = moments.select(rows)
-    learnt.now[len(open_rows) :] = swing.without_detail(learnt.now[len(open_rows) :])
+    learnt.now[len(open_rows) :] = without_detail(learnt.now[len(open_rows) :])
     features, unseen = learnt.compute(inputs), held_out[learnt.match]
     del learnt
 
     trees, _ = swing.fit_swing_trees(features, follows, unseen, inputs.names, seed)
     simple = inputs.baseline_of(features)
-    baseline, _ = swing.fit_swing_trees(simple, follows, unseen, [*swing.BASELINE_FEATURES], seed)
+    baseline, _ = swing.fit_swing_trees(simple, follows, unseen, [*BASELINE_FEATURES], seed)
     return {
         bundle.SWING: export.export_lightgbm(trees, features),
         bundle.SWING_TREES: trees.model_to_string().encode(),

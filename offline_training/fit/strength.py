@@ -7,14 +7,11 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
+from offline_training.analytic import analytic_chances
 from offline_training.corpus import Example
 from offline_training.metrics import log_losses
 from offline_training.trace import Trace
-from stream_app.engine.outlook import look_ahead
 from stream_app.engine.parameters import StrengthModel
-from stream_app.engine.prior import baseline
-from stream_app.engine.situation import Situations
-from stream_app.engine.tables import Floats, Tables
 
 MAX_ROWS = 300_000
 POINTS_FOR_A_LEVEL = 2_000  # of trust in a default serve level
@@ -50,31 +47,6 @@ def fit_strength(
     options = {"initial_tr_radius": 0.3, "final_tr_radius": 0.02, "maxfev": 25}
     best = minimize(loss, np.zeros(len(FITTED)), method="COBYQA", bounds=bounds, options=options)
     return model_at(best.x)
-
-
-def analytic_chances(corpus: Sequence[Example], trace: Trace, model: StrengthModel) -> Floats:
-    """The next server's chances of the point and the match, as two columns, by the chain alone and
-    had the engine run on `model`."""
-
-    def chances(now: Situations, tables: Tables) -> Floats:
-        outlook = look_ahead(now, tables, model)
-        return np.column_stack([outlook.p_point, outlook.chances(outlook.p_point)[2]])
-
-    return _rebased(corpus, trace, model).compute(chances)
-
-
-def _rebased(corpus: Sequence[Example], trace: Trace, model: StrengthModel) -> Trace:
-    matches, of_row = np.unique(trace.match, return_inverse=True)
-    baselines = [
-        baseline(corpus[m].start, trace.formats[m], corpus[m].prior, model) for m in matches
-    ]
-    rebased = trace.select(np.arange(len(trace)))
-    now = rebased.now
-    now["prior_level"], edge, now["level_spread"], now["edge_spread"] = np.array(baselines)[
-        of_row
-    ].T
-    now["prior_edge"] = np.where(now["server"] == 1, edge, -edge)
-    return rebased
 
 
 def _with_tour_levels(

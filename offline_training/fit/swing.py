@@ -1,22 +1,17 @@
 """The LightGBM swing model, its simple baseline, and the level at which it warns."""
 
-from itertools import product
-
 import lightgbm
 import numpy as np
 from numpy.typing import NDArray
 
-from offline_training.labels import swing_follows, warnings_given, was_warned_of
+from offline_training.labels import swing_follows, warnings_given
 from offline_training.trace import Trace
 from stream_app.engine.parameters import SwingModel
-from stream_app.engine.situation import Situations
 from stream_app.engine.tables import Floats
 
-# Momentum, HMM state and, since features are from the holder's side, the holder.
-BASELINE_FEATURES = ("momentum", "hmm_lead", "hmm_even")
 MAX_TREES = 50
-MAX_WARNINGS_PER_POINT = 0.05
-DETAIL_FIELDS = ("rally", "elapsed", "extra_distance", "speed_change", "speed_change_against")
+MAX_WARNINGS_PER_POINT = 0.045
+PRECISION = 0.73  # leaves room above 70% on matches still to come
 
 Curve = dict[str, dict[str, list[float]]]
 
@@ -56,30 +51,15 @@ def fit_swing_trees(
     return booster, curve
 
 
-def has_detail(now: Situations) -> NDArray[np.bool_]:
-    return np.asarray(
-        np.any([now["recorded"] > 0, *(~np.isnan(now[name]) for name in DETAIL_FIELDS)], axis=0)
-    )
-
-
-def without_detail(now: Situations) -> Situations:
-    """The same moments, as a feed of point winners alone would have them."""
-    bare = now.copy()
-    bare["recorded"] = 0
-    for name in DETAIL_FIELDS:
-        bare[name] = np.nan
-    return bare
-
-
 def choose_warning_levels(trace: Trace, p_swing: NDArray[np.floating]) -> SwingModel:
-    """The levels at which the lesser of precision and recall is greatest."""
+    """The lowest level, and so the earliest warning, at which enough warnings come true."""
     follows = swing_follows(trace)
-
-    def merit(model: SwingModel) -> float:
+    for percent in range(50, 85, 2):
+        model = SwingModel(warn_at=percent / 100, calm_at=percent / 200)
         warned = warnings_given(trace, p_swing, model)
-        if not (warned.any() and trace.swing.any()) or warned.mean() > MAX_WARNINGS_PER_POINT:
-            return 0.0
-        return float(min(follows[warned].mean(), was_warned_of(trace, warned)[trace.swing].mean()))
-
-    levels = product(range(45, 90, 4), (0.5, 0.8))
-    return max((SwingModel(at / 100, round(at * calm / 100, 3)) for at, calm in levels), key=merit)
+        if (
+            warned.mean() <= MAX_WARNINGS_PER_POINT
+            and follows[warned].sum() >= PRECISION * warned.sum()
+        ):
+            break
+    return model

@@ -1,0 +1,38 @@
+"""The chain's forecasts for a trace under other priors or spreads, without following it again."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from offline_training.corpus import Example
+from offline_training.trace import Trace
+from stream_app.engine.outlook import look_ahead
+from stream_app.engine.parameters import StrengthModel
+from stream_app.engine.prior import baseline
+from stream_app.engine.situation import Situations
+from stream_app.engine.tables import Floats, Tables
+
+
+def analytic_chances(corpus: Sequence[Example], trace: Trace, model: StrengthModel) -> Floats:
+    """The next server's chances of the point and the match, as two columns, by the chain alone and
+    had the engine run on `model`."""
+
+    def chances(now: Situations, tables: Tables) -> Floats:
+        outlook = look_ahead(now, tables, model)
+        return np.column_stack([outlook.p_point, outlook.chances(outlook.p_point)[2]])
+
+    return _rebased(corpus, trace, model).compute(chances)
+
+
+def _rebased(corpus: Sequence[Example], trace: Trace, model: StrengthModel) -> Trace:
+    matches, of_row = np.unique(trace.match, return_inverse=True)
+    baselines = [
+        baseline(corpus[m].start, trace.formats[m], corpus[m].prior, model) for m in matches
+    ]
+    rebased = trace.select(np.arange(len(trace)))
+    now = rebased.now
+    now["prior_level"], edge, now["level_spread"], now["edge_spread"] = np.array(baselines)[
+        of_row
+    ].T
+    now["prior_edge"] = np.where(now["server"] == 1, edge, -edge)
+    return rebased

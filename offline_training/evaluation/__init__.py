@@ -1,0 +1,1 @@
+"""`matchflow evaluate`: a bundle's forecasts against baselines, on matches that it has not seen."""
