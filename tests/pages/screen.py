@@ -18,8 +18,9 @@ async def graphed_points(graph):
 
 
 async def boxes(page, selector):
-    """`(left, top, right, bottom)` of each element."""
+    """`(left, top, right, bottom)` of each element that takes up room."""
     return await page.locator(selector).evaluate_all(
         """nodes => nodes.map(node => node.getBoundingClientRect())
+                         .filter(box => box.width)
                          .map(box => [box.left, box.top, box.right, box.bottom])"""
     )

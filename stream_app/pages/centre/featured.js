@@ -7,7 +7,9 @@ import { graphFigure } from "../parts/figure.js";
 import { matchSummary } from "../parts/summary.js";
 import { access, link } from "../site.js";
 
-/** Returns a function that features the match with that id, or none. */
+const LEAST_STAY_MS = 30000;
+
+/** Returns a function that features the first of some ids, once the last choice has had its turn. */
 export function featureIn(anchor) {
   const figure = graphFigure(momentumChart);
   const graph = el(
@@ -17,6 +19,7 @@ export function featureIn(anchor) {
     figure.node,
   );
   let featured = null;
+  let since = 0;
   let feed = null;
   let summary = null;
 
@@ -33,9 +36,12 @@ export function featureIn(anchor) {
     anchor.hidden = false;
   });
 
-  return (id) => {
-    if (id === featured) return;
+  return (ids) => {
+    const id = ids[0] ?? null;
+    const keepsItsTurn = ids.includes(featured) && performance.now() - since < LEAST_STAY_MS;
+    if (id === featured || keepsItsTurn) return;
     featured = id;
+    since = performance.now();
     feed?.close();
     feed = id ? watchMatch({ match: id, ...access }, draw) : null;
     summary = null;

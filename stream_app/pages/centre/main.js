@@ -62,12 +62,12 @@ function card(id) {
 
 function arrange() {
   const groups = rank(matching([...feed.matches.values()], search.value), feed.stalls);
-  const best = groups.find((ids) => ids.length)?.[0] ?? null;
-  feature(search.value ? null : best);
+  const best = groups.find((ids) => ids.length) ?? [];
+  feature(search.value ? [] : best);
   cards = new Map(sections.flatMap((each, at) => each.show(groups[at])));
   cards.forEach((each) => each.refresh());
   search.hidden = feed.matches.size < FEWEST_TO_SEARCH && !search.value;
-  byId("no-results").hidden = Boolean(best) || !feed.matches.size;
+  byId("no-results").hidden = best.length > 0 || !feed.matches.size;
   byId("no-matches").hidden = feed.matches.size > 0 || feed.line !== "live";
 }
 

@@ -4,7 +4,7 @@ import { svg } from "../dom.js";
 import { isInPlay, setScoreText } from "./words.js";
 
 const FEWEST_POINTS_ACROSS = 30;
-const USUAL_PEAK = 0.7; // momentum seldom goes beyond this, so the scale seldom has to
+const USUAL_PEAK = 0.35; // the least that the edges stand for, so that a quiet match looks quiet
 const HEADROOM = 1.1;
 const EDGE = 8; // room for the markers at the extremes
 
