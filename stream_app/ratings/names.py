@@ -19,8 +19,7 @@ Words = tuple[str, ...]
 _SUFFIXES = frozenset({"jr", "sr", "ii", "iii"})
 _PARTICLES = frozenset({"da", "de", "del", "der", "di", "el", "la", "le", "van", "von"})
 # Spellings that differ only in how a language is written in plain letters.
-_SPELLINGS = (("ae", "a"), ("oe", "o"), ("ue", "u"), ("ks", "x"), ("ck", "k"), ("y", "i"))
-_SHORTEST_NICKNAME = 3
+_SPELLINGS = (("ae", "a"), ("oe", "o"), ("ue", "u"), ("ks", "x"), ("ck", "k"), ("y", "i"), ("ii", "i"))
 
 
 class Likeness(IntEnum):
@@ -103,10 +102,16 @@ def _shortens(short: Words, full: Words) -> Likeness:
     middle = "".join(word for word in rest if len(word) == 1)
     if middle and len(full) > len(surname) + 1 and not initials[1:].startswith(middle):
         return Likeness.NONE
-    if full[0].startswith(given):
-        whole = given == full[0] or len(given) >= _SHORTEST_NICKNAME
-        return Likeness.VARIANT if whole and len(given) > 1 else Likeness.INITIALS
+    if given == full[0] or (len(given) > 2 and _is_short_for(given, full[0])):
+        return Likeness.VARIANT if len(given) > 1 else Likeness.INITIALS
+    if len(given) <= 2 and full[0].startswith(given):
+        return Likeness.INITIALS
     return Likeness.INITIALS if initials.startswith(given) else Likeness.NONE
+
+
+def _is_short_for(nickname: str, given: str) -> bool:
+    """Stan is Stanislas, but Daniel is not Daniela."""
+    return given.startswith(nickname) and len(given) - len(nickname) >= 3
 
 
 def _has_surname(full: Words, surname: list[str]) -> bool:

@@ -1,0 +1,27 @@
+import pytest
+
+from stream_app.bundle import load_bundle
+from stream_app.ratings import cache
+from stream_app.ratings.history import History
+from stream_app.ratings.results import read_results
+from tests.ratings.seasons import seasons, write
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "folder", lambda: tmp_path / "cache")
+
+
+@pytest.fixture(scope="package")
+def model():
+    return load_bundle().ratings.model
+
+
+@pytest.fixture(scope="package")
+def history(tmp_path_factory, model):
+    return History(read_results(write(tmp_path_factory.mktemp("results"), seasons())), model)
+
+
+@pytest.fixture
+def rate(tmp_path, model):
+    return lambda rows: History(read_results(write(tmp_path / "results", rows)), model)

@@ -1,0 +1,51 @@
+import pytest
+
+from stream_app.errors import MatchflowError
+from stream_app.ratings.results import read_results
+from tests.ratings.seasons import BEST, WIMBLEDON, WORST, result, seasons, write
+
+
+@pytest.mark.parametrize(
+    ("score", "expected"),
+    [
+        ("7-6(10) 3-6 12-10", (22, 22, True)),
+        ("6-4 4-6 [10-8]", (10, 10, True)),
+        ("6-1 2-0 RET", (8, 1, False)),
+        ("W/O", (0, 0, False)),
+        ("", (0, 0, False)),
+    ],
+)
+def test_a_score_gives_games_and_whether_the_match_was_played_out(tmp_path, score, expected):
+    results = read_results(write(tmp_path, [result(WIMBLEDON, BEST, WORST, score)]))
+    assert results.select("games1", "games2", "complete").row(0) == expected
+
+
+def test_results_come_once_each_and_in_order_of_play(tmp_path):
+    write(tmp_path, seasons(2)[::-1])
+    write(tmp_path, seasons(2), "atp_matches_copy.csv")
+    write(tmp_path, seasons(3), "atp_matches_doubles_2018.csv")
+    order = read_results(tmp_path).select("day", "round").rows()
+    assert len(order) == 14 and order == sorted(order)
+
+
+def test_impossible_figures_count_as_missing(tmp_path):
+    row = result(WIMBLEDON, BEST, WORST, winner_rank="0", winner_age="nan", loser_rank="n/a")
+    row |= {"w_svpt": 10, "w_1stWon": 30, "w_2ndWon": 4}
+    read = read_results(write(tmp_path, [row])).select("rank1", "age1", "rank2", "serves_won1")
+    assert read.row(0) == (None,) * 4
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("notes.txt", "hello", "holds no results files"),
+        ("wta_matches_1.csv", "", "is not a CSV file"),
+        ("wta_matches_1.csv", "a,b\n1,2\n", "it has no tourney_date"),
+        ("wta_matches_1.csv", "tourney_date,winner_name,loser_name,score\n", "hold no results"),
+        ("wta_matches_1.csv", "tourney_date,winner_name,loser_name,score\nMay,A,B,6-0\n", "row 2"),
+    ],
+)
+def test_a_bad_folder_is_refused_with_the_cause(tmp_path, name, text, cause):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(MatchflowError, match=cause):
+        read_results(tmp_path)
