@@ -27,7 +27,8 @@ def analytic_chances(corpus: Sequence[Example], trace: Trace, model: StrengthMod
 def _rebased(corpus: Sequence[Example], trace: Trace, model: StrengthModel) -> Trace:
     matches, of_row = np.unique(trace.match, return_inverse=True)
     baselines = [
-        baseline(corpus[m].start, trace.formats[m], corpus[m].prior, model) for m in matches
+        baseline(corpus[m].start, trace.formats[m], corpus[m].prior, model)
+        for m in matches.tolist()
     ]
     rebased = trace.select(np.arange(len(trace)))
     now = rebased.now

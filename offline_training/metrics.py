@@ -28,7 +28,7 @@ class Bin:
 
 def log_losses(chance: ArrayLike, happened: ArrayLike) -> NDArray[np.float64]:
     clipped = np.clip(np.asarray(chance, float), _LEAST, 1 - _LEAST)
-    return -np.log(np.where(happened, clipped, 1 - clipped))
+    return np.asarray(-np.log(np.where(happened, clipped, 1 - clipped)))
 
 
 def hits(chance: ArrayLike, happened: ArrayLike) -> NDArray[np.float64]:

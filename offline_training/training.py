@@ -77,7 +77,7 @@ def train(corpus: Sequence[Example], seed: int, announce: Announce) -> Trained:
         return trace([example.messages for example in matches], parameters, no_priors)
 
     announce(next(steps))
-    sample = [corpus[n] for n in rng.permutation(len(corpus))[:STRENGTH_MATCHES]]
+    sample = [corpus[n] for n in rng.permutation(len(corpus))[:STRENGTH_MATCHES].tolist()]
     parameters = Parameters()
     first_pass = follow(parameters, sample)
     announce(next(steps))

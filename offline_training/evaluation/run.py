@@ -7,9 +7,9 @@ from pathlib import Path
 import msgspec
 
 from offline_training.corpus import FINGERPRINT_BYTES, Example, examples, no_priors
-from offline_training.evaluation import scores
 from offline_training.evaluation.forecasts import OURS, make_forecasts
 from offline_training.evaluation.perfect import chance_calibration_error
+from offline_training.evaluation.scores import Alerts, Score, Slice, score, score_alerts, slices
 from offline_training.evaluation.targets import Target, targets
 from offline_training.metrics import Bin
 from offline_training.reports.page import templates
@@ -35,9 +35,9 @@ class Evaluation:
     points: int
     seen_in_training: int
     targets: list[Target]
-    scores: dict[str, dict[str, scores.Score]]
-    alerts: scores.Alerts
-    slices: list[scores.Slice]
+    scores: dict[str, dict[str, Score]]
+    alerts: Alerts
+    slices: list[Slice]
 
     @property
     def caution(self) -> str:
@@ -55,8 +55,8 @@ def evaluate(
     if not corpus:
         raise MatchflowError("no match with an unbroken record of points is left to evaluate")
     made = make_forecasts(corpus, model, elo)
-    by_output = {name: scores.score(q, made.trace.match) for name, q in made.questions.items()}
-    alerts = scores.alerts(made, model.parameters.swing)
+    by_output = {name: score(q, made.trace.match) for name, q in made.questions.items()}
+    alerts = score_alerts(made, model.parameters.swing)
     by_chance = (
         chance_calibration_error(corpus, model.parameters) if "p_match" in by_output else None
     )
@@ -71,7 +71,7 @@ def evaluate(
         targets=targets(by_output, alerts, by_chance),
         scores=by_output,
         alerts=alerts,
-        slices=scores.slices(made),
+        slices=slices(made),
     )
 
 

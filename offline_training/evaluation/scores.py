@@ -62,7 +62,7 @@ def score(question: Question, match: NDArray[np.int32]) -> dict[str, Score]:
 
 def slices(made: Forecasts) -> list[Slice]:
     match, corpus = made.trace.match, made.corpus
-    by_match = {
+    by_match: dict[str, list[str]] = {
         "Tour": [(example.start.tour or "unknown").upper() for example in corpus],
         "Surface": [example.start.surface or "unknown" for example in corpus],
         "Format": list(made.trace.formats),
@@ -94,7 +94,7 @@ def _log_losses(question: Question, inside: NDArray[np.bool_]) -> dict[str, floa
     }
 
 
-def alerts(made: Forecasts, model: SwingModel) -> Alerts:
+def score_alerts(made: Forecasts, model: SwingModel) -> Alerts:
     moments, match = made.trace, made.trace.match
     warned = labels.warnings_given(moments, made.published["p_swing"], model)
     until = labels.points_until(moments.swing, match)[warned]

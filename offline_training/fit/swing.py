@@ -46,7 +46,7 @@ def fit_swing_trees(
         MAX_TREES,
         valid_sets=[train, test],
         valid_names=["train", "held out"],
-        callbacks=[lightgbm.early_stopping(8, verbose=False), lightgbm.record_evaluation(curve)],  # type: ignore[arg-type]
+        callbacks=[lightgbm.early_stopping(8, verbose=False), lightgbm.record_evaluation(curve)],
     )
     return booster, curve
 

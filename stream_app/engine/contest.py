@@ -2,7 +2,7 @@
 
 import datetime
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from msgspec import Struct, field
 from msgspec.structs import asdict, replace
@@ -35,6 +35,7 @@ from stream_app.tennis.scoring import Position
 _EPOCH = datetime.date(1970, 1, 1)
 _DAY_MS = 86_400_000
 _LAST_DAY = (datetime.date.max - _EPOCH).days
+_CAUSES = {kind: kind.__struct_config__.tag for kind in get_args(Message)}
 _SHAPES_THE_PRIOR = frozenset({"players", "format", "tour", "level", "surface", "date", "prior"})
 
 
@@ -108,10 +109,11 @@ class Contest(Struct, gc=False):
         board = play.board
         # By position, because this runs for every point and keywords cost three times as much.
         return Update(
-            VERSION, message.match_id, message.run, message.seq, message.__struct_config__.tag,  # type: ignore[arg-type]
+            VERSION, message.match_id, message.run, message.seq, _CAUSES[type(message)],
             play.served1 + play.served2, time, *self.heading,
             played.server, played.winner, played.detail,
-            *_shown(board.position, play.status not in IN_PLAY), play.changeover, board.sets,
+            *_shown(board.position, play.status not in IN_PLAY),  # type: ignore[arg-type]
+            play.changeover, board.sets,
             play.status, play.status_reason, play.winner,
             play.streak, play.momentum.holder, played.swing,
             0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0,

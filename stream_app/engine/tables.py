@@ -75,7 +75,7 @@ def at_level(table: Floats, rows: NDArray[np.intp], level: Floats) -> Floats:
     entries -= lower
     entries *= (place - below)[:, None]
     entries += lower
-    return entries
+    return np.asarray(entries)
 
 
 def edge_weights(mean: Floats, spread: Floats) -> Floats:

@@ -60,7 +60,10 @@ class Chain:
         self.format = fmt
         first, second = np.broadcast_arrays(np.asarray(serve1, float), np.asarray(serve2, float))
         self._point: dict[Player, Chances] = {1: first, 2: 1 - second}
-        self._settled = {True: np.ones_like(first), False: np.zeros_like(first)}
+        self._settled: dict[bool, Chances] = {
+            True: np.ones_like(first),
+            False: np.zeros_like(first),
+        }
         self._races: dict[RaceScore, Chances] = {}
         self._openings: dict[Score, Chances] = {}
 
