@@ -3,7 +3,7 @@
 import os
 import signal
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,6 +25,7 @@ MOST_JOBS = 8
 @reading.optional_files
 @reading.select
 @click.option("--list", "listing", is_flag=True, help="List the matches, and play nothing.")
+@click.option("--simulated", is_flag=True, help="Play the demo's simulated matches.")
 @reading.playing_options(speed="1")
 @reading.reading_options
 @reading.verbose
@@ -36,6 +37,7 @@ MOST_JOBS = 8
 def replay(
     files: tuple[Path, ...],
     listing: bool,
+    simulated: bool,
     cue: reading.Cue | None,
     speed: float,
     loop: bool,
@@ -60,24 +62,16 @@ def replay(
       matchflow replay sheet.xlsx --players "Ana Silva" "Mia Kovac" --speed 10 --loop
     """
     from replay.console import list_matches, reporting, say
+    from replay.programme import scripts, simulated_scripts
     from replay.readers import read_matches
 
-    if not (files or how["select"] or listing):
-        raise click.UsageError("Give a FILE, or --match to pick from the fetched files.")
-    paths = files or fetching.fetched_files(data_dir, how["select"])
-    with reporting(verbose) as tally:
-        matches = read_matches(paths, tally=tally, **how)
-        if listing:
-            list_matches(matches)
-            return
+    def play(ready: "Iterator[Script]") -> None:
         from replay.playing import Replayer
-        from replay.programme import scripts
         from stream_app import roles
         from stream_app.kafka.cluster import Cluster
 
         cluster = Cluster.at(kafka, kafka_port)
-        ready = scripts(matches, cue, model, options.results_folder(results, data_dir))
-        first = list(islice(ready, at_once + 1))
+        first = list(islice(ready, at_once))
         replayer = Replayer(chain(first, ready), speed=speed, loop=loop, at_once=at_once)
 
         async def main() -> None:
@@ -88,6 +82,19 @@ def replay(
         if first:
             roles.run("replay", main)
             say(f"{replayer.schedule.points_sent:,} points sent")
+
+    if simulated == bool(files or how["select"] or listing):
+        raise click.UsageError("Give a FILE, or --match for a fetched one, or else --simulated.")
+    if simulated:
+        play(simulated_scripts(0, cue, model))
+        return
+    with reporting(verbose) as tally:
+        paths = files or fetching.fetched_files(data_dir, how["select"])
+        matches = read_matches(paths, tally=tally, **how)
+        if listing:
+            list_matches(matches)
+        else:
+            play(scripts(matches, cue, model, options.results_folder(results, data_dir)))
 
 
 @click.command()
@@ -161,7 +168,7 @@ def _billing(scripts: "list[Script]", at_once: int) -> str:
     from replay.recorded import printable
 
     start = scripts[0].start
-    if len(scripts) == 1:
+    if len(scripts) == 1 or at_once == 1:
         return printable(f"{' v '.join(start.players)} as {start.match_id}")
     kind = "simulated matches" if start.source == "simulated" else "matches"
     return f"{min(len(scripts), at_once)} {kind} at once"

@@ -72,10 +72,8 @@ def _download(url: str, file: Path) -> None:
     try:
         pooch.retrieve(url, None, file.name, file.parent, downloader=checked)
     except requests.HTTPError as error:
-        if error.response.status_code != 404:
-            raise MatchflowError(
-                f"cannot fetch {url}: HTTP {error.response.status_code}"
-            ) from error
+        if (status := getattr(error.response, "status_code", None)) != 404:
+            raise MatchflowError(f"cannot fetch {url}: HTTP {status}") from error
     except requests.RequestException as error:
         raise MatchflowError(
             f"cannot fetch {url} ({type(error).__name__}); run it again, or give another --source"

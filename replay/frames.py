@@ -70,7 +70,8 @@ def to_frame(updates: Iterable[Update]) -> pl.DataFrame:
     """
     before: list[Update] = []
     after: list[Update] = []
-    matches, match_of_row = [], []
+    matches: list[tuple[object, ...]] = []
+    match_of_row: list[int] = []
     for _, group in groupby(updates, attrgetter("match_id")):
         first_row, last = len(after), None
         for update in group:

@@ -48,7 +48,7 @@ def reading_options(command: Command) -> Command:
         click.option(
             "--format",
             metavar="CODE",
-            help="Overrides the format: tour, slam, college, junior or a code such as SET1-S:8/TB7.",
+            help="Overrides the format: tour, slam, college, junior or a code, as SET1-S:8/TB7.",
         ),
     ):
         command = option(command)

@@ -94,7 +94,8 @@ def simulate(
                 state = 0 if state else play.choice((1, -1))
             chance += momentum.effect * (state if server == 1 else -state)
         winner = server if play.random() < chance else other(server)
-        shots = _shots(colour, server, winner, tour) | {"elapsed": elapsed} if detail else {}
+        shots: dict[str, Any] = _shots(colour, server, winner, tour) if detail else {}
+        shots["elapsed"] = elapsed if detail else None
         messages.append(
             Point(match_id=match_id, seq=len(messages), winner=winner, server=server, **shots)
         )
@@ -123,7 +124,8 @@ def dramatic(seed: int, *, tries: int = 24, **options: Any) -> RecordedMatch:
     """The most dramatic of `tries` matches with strong momentum. `options` are `simulate`'s."""
     options = {"momentum": Momentum(0.13, 0.06)} | options
     seeds = range(seed * tries, (seed + 1) * tries)
-    best = max(seeds, key=lambda each: drama(simulate(each, **options | {"detail": False})))
+    bare: dict[str, Any] = options | {"detail": False}
+    best = max(seeds, key=lambda each: drama(simulate(each, **bare)))
     return simulate(best, **options)
 
 

@@ -11,7 +11,7 @@ _ID = re.compile(r"(\d{8})-([MW])-(.+)-([^-]+)-([^-]+)-([^-]+)", re.IGNORECASE)
 _SERVE = re.compile(r"c*[0456]?\+?")
 _FAULT = re.compile(r"[nwdxge!V]+\+?[#@]?")
 _SHOT = re.compile(r"[fbrsvzopuylmhijktq][^fbrsvzopuylmhijktq]*")
-_AT_THE_NET = "vzophijk"
+_AT_THE_NET = re.compile(r"^[vzophijk](?!.*=)|[+-]")  # a volley or overhead, or an approach
 _LAST_MARK: dict[str, Outcome] = {"*": "winner", "@": "unforced_error", "#": "forced_error"}
 
 
@@ -58,9 +58,6 @@ def read_shots(first: str, second: str, server: Player, winner: Player) -> dict[
         server_won = rally % 2 == 1
     if not outcome or server_won != (winner == server):
         return detail
-    came_in = [
-        any((shot[:1] in tuple(_AT_THE_NET) and "=" not in shot) or {*shot} & {*"+-"} for shot in own)
-        for own in (shots[::2], shots[1::2])
-    ]
+    came_in = [any(map(_AT_THE_NET.search, own)) for own in (shots[::2], shots[1::2])]
     net1, net2 = came_in if server == 1 else reversed(came_in)
     return detail | {"outcome": outcome, "rally": min(rally, 1_000), "net1": net1, "net2": net2}

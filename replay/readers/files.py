@@ -162,7 +162,7 @@ def find_drafts(paths: Paths, select: Sequence[str], hints: Hints, tally: Tally)
 
 
 def list_files(paths: Paths) -> list[Path]:
-    """Folders opened one level, without the matches files that only name a points file's players."""
+    """Folders are opened one level. A points file's matches file is no input of its own."""
     files: list[Path] = []
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         inside = sorted(path.iterdir()) if path.is_dir() else None
@@ -177,11 +177,8 @@ def _drafts(path: Path, hints: Hints) -> Iterator[Draft]:
     table = read_table(path, lambda columns: "winner" in columns or "sequence" in columns)
     if "sequence" in table.columns:
         return sequences.find_matches(table, hints)
-    if table.titles()["winner"].casefold() == "winner" and {"player1", "status"} <= {
-        *table.columns
-    }:
-        if not {"number", "server", "match_winner"} & {*table.columns}:
-            raise UnreadableFile("this lists matches, not their points: give the points file")
+    if {"year", "slam", "match_num"} <= set(table.header) and "number" not in table.columns:
+        raise UnreadableFile("this lists matches, not their points: give the points file")
     return points.find_matches(table, hints)
 
 

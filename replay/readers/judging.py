@@ -1,7 +1,7 @@
 """From a match's rows to a recorded match, in the format that they bear out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from replay.readers.events import Event
 from replay.readers.rows import Row
@@ -12,6 +12,8 @@ from stream_app.tennis.formats import PRESETS, parse_format
 
 MAX_POINTS = MAX_SEQ // 2
 MOST_FAULTS = 20
+FAULTS_TO_NAME = 3
+MOST_STRAY_POINTS = 3
 LIKELY_FORMATS = tuple(
     f"SET{best_of}-S:{regular}{final}"
     for regular in ("6/TB7", "6NOAD/TB7", "6", "4NOAD/TB5NOAD@3", "4NOAD/TB5@3", "4/TB7")
@@ -102,20 +104,24 @@ def _best_umpire(
     fits = best.score(MOST_FAULTS)
     # Who won each point cannot tell formats apart: some format always happens to fit.
     has_evidence = any(row.states_score or row.server for row in rows[1:])
+    if best.faults and all(row.points for row in rows[1:]):
+        unnumbered = [replace(row, set_no=None, game_no=None) for row in rows]
+        if (rival := Umpire(unnumbered, expected, first_server, titles)).score(0):
+            text = "the set or game numbers are wrong from here; kept to the points and their score"
+            notes.append(Note("score column", text, first.notes[0].row, titles.get("set_no")))
+            for play, row in zip(rival.plays, rows, strict=False):
+                play.agreed = row.fits(play.before.position)
+            best, fits = rival, True
     for code in LIKELY_FORMATS if has_evidence and not stated else ():
         if not best.faults:
             break
         rival = Umpire(rows, parse_format(code), first_server, titles)
-        if rival.score(0 if facts.event.format else min(best.faults - 1, MOST_FAULTS)):
+        if rival.score(0 if facts.event.format else min(best.faults // 2, MOST_FAULTS)):
             best, fits = rival, True
-    surplus = best.board.position.winner and best.notes and best.notes[-1].kind == "extra points"
-    if not fits or (surplus and (best.faults > 1 or not has_evidence)):
-        fault = first.notes[0]
-        raise UnreadableMatch(
-            f"it does not fit {expected.code} (see --format): {fault.text.split(';')[0]}",
-            fault.row,
-            fault.column,
-        )
+    if not fits or best.surplus > (MOST_STRAY_POINTS if has_evidence else 0):
+        faults = [best.notes[-1]] if fits else first.notes[:FAULTS_TO_NAME]
+        causes = "; ".join(str(fault).split(";")[0] for fault in faults)
+        raise UnreadableMatch(f"it does not fit {expected.code} (see --format): {causes}")
     if not stated and not facts.event.format:
         code = best.board.position.format.code
         notes.append(Note("assumed", f"the format is {code}, unless --format says otherwise"))

@@ -147,13 +147,16 @@ def _rows(sheet: Sheet, numbers: list[int | None], players: tuple[str, str]) -> 
         expected = max(expected, (number or 0) + 1)
     last = add_scores(sheet, rows)
     _add_detail(sheet, rows)
-    points, lost = [], 0
-    for row, text in zip(rows, sheet.cells["winner"], strict=True):
+    points, remarks, lost = [], [], 0
+    for place, (row, text) in enumerate(zip(rows, sheet.cells["winner"], strict=True)):
         if row.winner:
             row.missing, lost = row.missing + lost, 0
             points.append(row)
         elif row.server or any(numbers) or cells.plain(text) not in ("", "0"):
             lost += row.missing + 1
+        else:
+            remarks.append(place)
+    sheet.note("extra points", "names no winner; taken as no point", remarks, "winner")
     if rows and not points and not cells.ending(" ".join(map(sheet.first, ("status", "winner")))):
         raise UnreadableMatch("no row says who won a point", rows[0].line, sheet.titles["winner"])
     return [*points, last] if last else points

@@ -9,6 +9,7 @@ from stream_app.tennis.calls import ImpossibleScore, read_score, with_serving_or
 from stream_app.tennis.formats import Format, SetRules
 from stream_app.tennis.scoring import Player, Scoreboard
 
+ROWS_TO_CONFIRM = 4
 _MOST_GAMES = 140
 
 
@@ -21,18 +22,21 @@ class Resumption:
     stand_ins: tuple[int, ...]
 
 
-def resume(last: Scoreboard, rows: Sequence[Row], place: int) -> Resumption | None:
-    """The score before `rows[place]`, if the rows from there on leave only one."""
+def resume(last: Scoreboard, rows: Sequence[Row], place: int, missing: int) -> Resumption | None:
+    """The score before `rows[place]`, if the rows from there on leave only one and confirm it.
+
+    `missing` is the number of points played since `last`, or 0 if that is not known.
+    """
     row, fmt = rows[place], last.position.format
     set_no = row.set_no or len(last.sets) + 1
     if row.points is None or not len(last.sets) < set_no <= fmt.best_of or last.position.winner:
         return None
-    ended = _sets_ended_in_gap(last, rows, place, set_no)
+    ended = _sets_ended_in_gap(last, rows, missing, set_no)
     if ended is None:
         return None
     sets = [(games1, games2) for games1, games2, _ in last.sets] + [ends[0] for ends in ended]
     found = []
-    for games in _possible_games(last, row, new_set=bool(ended)):
+    for games in _possible_games(last, row, missing, new_set=bool(ended)):
         try:
             board = read_score(fmt, [*sets, games], row.points, 1)
         except ImpossibleScore:
@@ -44,29 +48,29 @@ def resume(last: Scoreboard, rows: Sequence[Row], place: int) -> Resumption | No
         found.append((reach(board, rows, place), board))
     furthest = max((end for end, _ in found), default=place)
     best = [board for end, board in found if end == furthest]
-    if len(best) != 1 or furthest == place:
+    to_the_next_gap = furthest > place and (furthest == len(rows) or rows[furthest].missing)
+    if len(best) != 1 or not (to_the_next_gap or furthest - place >= ROWS_TO_CONFIRM):
         return None
     unsure = (number for number, ends in enumerate(ended, len(last.sets) + 1) if len(ends) > 1)
     return Resumption(best[0], furthest, tuple(unsure))
 
 
-def _possible_games(last: Scoreboard, row: Row, *, new_set: bool) -> Iterator[Pair]:
+def _possible_games(last: Scoreboard, row: Row, missing: int, *, new_set: bool) -> Iterator[Pair]:
     least1, least2 = (0, 0) if new_set else last.position.score[2:4]
     if row.games:
         yield row.games
     elif row.game_no and row.game_no <= _MOST_GAMES:
         played = row.game_no - 1
         yield from ((games1, played - games1) for games1 in range(least1, played - least2 + 1))
-    elif 0 < row.missing < 4:
+    elif 0 < missing < 4:
         yield from ((least1, least2), (least1 + 1, least2), (least1, least2 + 1))
 
 
 def _sets_ended_in_gap(
-    last: Scoreboard, rows: Sequence[Row], place: int, set_no: int
+    last: Scoreboard, rows: Sequence[Row], missing: int, set_no: int
 ) -> list[list[Pair]] | None:
     """The possible scores of each such set, shortest first; None if a winner is in doubt."""
     fmt, first = last.position.format, len(last.sets)
-    missing = rows[place].missing
     most_games = 1 + (missing - 1) // 4 if missing else _MOST_GAMES
     endings = {
         number: _endings(
@@ -78,7 +82,7 @@ def _sets_ended_in_gap(
         return []
     histories = {
         history[first : set_no - 1]
-        for history in _set_winners(fmt, last, rows[place:])
+        for history in _set_winners(fmt, last, rows)
         if all(any(_winner(end) == history[n] for end in ends) for n, ends in endings.items())
     }
     if len(histories) != 1:
@@ -101,10 +105,11 @@ def _endings(rules: SetRules, least: Pair, most_games: int) -> list[Pair]:
 
 def _set_winners(fmt: Format, last: Scoreboard, rows: Sequence[Row]) -> Iterator[tuple[int, ...]]:
     """Each way in which the sets before the file's last can have gone."""
-    known = {number: _winner(games[:2]) for number, games in enumerate(last.sets)}
-    for row, after in pairwise(rows):
-        if row.winner and row.set_no and after.set_no == row.set_no + 1 and not after.missing:
-            known[row.set_no - 1] = row.winner
+    known = {
+        row.set_no - 1: row.winner
+        for row, after in pairwise(rows)
+        if row.winner and row.set_no and after.set_no == row.set_no + 1 and not after.missing
+    } | {number: _winner(games[:2]) for number, games in enumerate(last.sets)}
     tallies = {row.sets for row in rows if row.sets and sum(row.sets) + 1 == row.set_no}
     played = min(max(row.set_no or 1 for row in rows), fmt.best_of) - 1
     for history in product((1, 2), repeat=played):

@@ -4,6 +4,8 @@ import html
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
+from typing import NamedTuple
 from zlib import crc32
 
 from replay.readers import cells
@@ -11,6 +13,7 @@ from replay.readers.events import tour_event
 from replay.readers.judging import LIKELY_FORMATS, MAX_POINTS, Facts
 from replay.readers.sides import UNNAMED, side_reader
 from replay.readers.table import Table
+from replay.readers.umpire import set_score
 from replay.recorded import Draft, Hints, Note, RecordedMatch, UnreadableMatch
 from stream_app.messages import Message, Outcome, Point, Tour
 from stream_app.tennis.formats import parse_format
@@ -18,7 +21,15 @@ from stream_app.tennis.scoring import Player, Scoreboard, other, position
 
 _OUTCOMES: dict[str, Outcome | None] = {"S": None, "R": None, "A": "ace", "D": "double_fault"}
 _TOURS: dict[str, Tour] = {"atp": "atp", "ch": "atp", "fu": "atp", "wta": "wta", "itf": "wta"}
+_SIDES: dict[str, Player] = {"1": 1, "2": 2}
+MOST_BAD_GAMES = 3
 _SET = re.compile(r"(\d+)-(\d+)")
+
+
+class Reading(NamedTuple):
+    board: Scoreboard
+    points: list[Message]
+    bad_games: list[str]
 
 
 def find_matches(table: Table, hints: Hints) -> Iterator[Draft]:
@@ -54,17 +65,17 @@ def _build(
     sets = [
         games.strip(";").split(";") for games in sequence.replace("/", "").strip(".").split(".")
     ]
-    expected = hints.format or facts.event.format
-    codes = [expected] * bool(expected) + list(LIKELY_FORMATS) * (not hints.format)
-    fitting = filter(None, (_play(match_id, sets, code or "") for code in codes))
-    board, points = next(fitting, None) or (None, [])
-    if board is None:
+    stated = [(int(a), int(b)) for a, b in _SET.findall(record.get("score", "")[:100])]
+    usual = [facts.event.format] if facts.event.format else []
+    codes = [hints.format] if hints.format else [*usual, *LIKELY_FORMATS]
+    reading = _best_reading(facts, sets, codes, stated)
+    if reading is None:
         text = f"its games and sets do not fit {hints.format or 'any usual format'}"
         raise UnreadableMatch(text, row, titles["sequence"])
-    stated = [(int(a), int(b)) for a, b in _SET.findall(record.get("score", "")[:100])]
-    if not (board.position.winner or facts.ending) and stated and len(stated) == len(board.sets):
-        # Over by the file's score, so shorter than its event's usual match: a dead rubber.
-        board, points = next((it for it in fitting if it[0].position.winner), (board, points))
+    board, points, bad_games = reading
+    for game in bad_games:
+        text = f"{game} cannot have been played as written; resumed from the score after it"
+        facts.notes.append(Note("missing points", text, row, titles["sequence"]))
     start = facts.start(board.position.format.code, 1, hints)
     match = RecordedMatch.ending_at(board, [start, *points], facts.ending, facts.winner)
     match.round, match.notes = facts.event.round, facts.notes
@@ -97,7 +108,7 @@ def _facts(
             notes.append(Note("detail", advice, row, titles["date"]))
     if (text := cells.plain(record.get("winner", ""))) not in cells.BLANKS:
         try:
-            winner = {"1": 1, "2": 2}.get(text) or side_reader(players, [text])(text)
+            winner = _SIDES.get(text) or side_reader(players, [text])(text)
         except ValueError:
             notes.append(Note("detail", f"cannot read {text[:40]!r}", row, titles["winner"]))
     name = html.unescape(record.get("event", "")).removesuffix(".html")
@@ -108,40 +119,68 @@ def _facts(
     return Facts(match_id, players, event, ending=ending, winner=winner, notes=notes)
 
 
-def _play(
-    match_id: str, sets: list[list[str]], code: str
-) -> tuple[Scoreboard, list[Message]] | None:
-    """The match in this format, if every game and set ends where the string says."""
-    fmt = parse_format(code)
-    board = Scoreboard.opening(fmt, 1)
-    now, code = board.position, fmt.code
-    points: list[Message] = []
-    for number, games in enumerate(sets):
-        ends_game = True
-        for game in games:
-            if len(board.sets) != number or now.winner or not ends_game:
+def _best_reading(
+    facts: Facts, sets: list[list[str]], codes: list[str], stated: list[tuple[int, int]]
+) -> Reading | None:
+    """The first reading that gives the stated result, or failing that, the first that fits.
+
+    A game that cannot have been played as written is passed over only if the result then agrees.
+    """
+    first = None
+    for most_bad_games, code in product((0, MOST_BAD_GAMES), codes):
+        if reading := _play(facts.match_id, sets, code, most_bad_games):
+            over = facts.ending or reading.board.position.winner
+            if over and _agrees(reading.board, stated) if stated else not reading.bad_games:
+                return reading
+            first = first or (None if reading.bad_games else reading)
+    return first
+
+
+def _play(match_id: str, sets: list[list[str]], code: str, most_bad_games: int) -> Reading | None:
+    """The match in this format, if its games and sets end where the string says."""
+    board = Scoreboard.opening(parse_format(code), 1)
+    messages: list[Message] = []
+    bad_games = []
+    for set_no, games in enumerate(sets, 1):
+        for game_no, game in enumerate(games, 1):
+            if len(board.sets) != set_no - 1 or board.position.winner:
                 return None
-            ends_game = False
-            for letter in game:
-                if ends_game:
-                    return None
-                server = now.score[6]
-                winner: Player = server if letter in "SA" else other(server)
-                points.append(
-                    Point(
-                        match_id=match_id,
-                        seq=len(points) + 1,
-                        winner=winner,
-                        server=server,
-                        outcome=_OUTCOMES[letter],
-                    )
-                )
-                score, ends_game, finished, _ = now.steps[winner - 1]
-                now = position(code, score)
-                if finished:
-                    board.sets += (finished,)
+            sent, opening, earlier_sets = len(messages), board.position, board.sets
+            played, is_over = _play_game(match_id, board, game, messages)
+            if played == len(game) and (is_over or (set_no, game_no) == (len(sets), len(games))):
+                continue
+            bad_games.append(f"game {game_no} of set {set_no}")
+            if len(bad_games) > most_bad_games or opening.in_tiebreak or not game:
+                return None
+            board.position, board.sets = opening, earlier_sets
+            _play_game(match_id, board, game[-1] * 4, messages)
+            messages[sent:] = [set_score(match_id, sent + 1, board)]
+    return Reading(board, messages, bad_games)
+
+
+def _play_game(
+    match_id: str, board: Scoreboard, letters: str, messages: list[Message]
+) -> tuple[int, bool]:
+    """Play until the letters or the game end. Returns how many were played, and whether it did."""
+    now, code = board.position, board.position.format.code
+    first = seq = len(messages)
+    ends_game, finished_set = False, None
+    for letter in letters:
+        server = now.score.server
+        winner: Player = server if letter in "SA" else other(server)
+        seq += 1
+        outcome = _OUTCOMES[letter]
+        messages.append(
+            Point(match_id=match_id, seq=seq, winner=winner, server=server, outcome=outcome)
+        )
+        score, ends_game, finished_set, _ = now.steps[winner - 1]
+        now = position(code, score)
+        if ends_game:
+            break
     board.position = now
-    return board, points
+    if finished_set:
+        board.sets += (finished_set,)
+    return seq - first, ends_game
 
 
 def _agrees(board: Scoreboard, stated: list[tuple[int, int]]) -> bool:

@@ -48,10 +48,16 @@ def read_table(path: Path, is_header: IsHeader) -> Table:
     sheets = _workbook(path) if path.suffix.lower() in WORKBOOKS else [_csv(path, is_header)]
     first_row: list[str] = []
     for rows in sheets:
+        widest = 0
         for _, cells in islice(rows, MAX_TITLE_ROWS + 1):
-            first_row = first_row or [cell for cell in cells if cell.strip()]
-            if is_header(columns := find_columns(cells)):
+            filled = [cell for cell in cells if cell.strip()]
+            first_row = first_row or filled
+            # The word "winner" among rows of data does not make its row a header.
+            if is_header(columns := find_columns(cells)) and (
+                len(columns) > 1 or len(filled) > widest or widest == 1
+            ):
                 return Table(path, cells, columns, _body(rows, cells))
+            widest = max(widest, len(filled))
     if not first_row:
         raise UnreadableFile("the file is empty")
     raise UnreadableFile(
@@ -89,7 +95,7 @@ def _csv(path: Path, is_header: IsHeader) -> Rows:
     lines.seek(0)
     number = 0
     try:
-        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
         for number, cells in enumerate(rows, 1):
             yield number, cells
     except csv.Error as error:
@@ -116,7 +122,8 @@ def _workbook(path: Path) -> Iterator[Rows]:
             _check_size(sum(member.file_size for member in packed.infolist()))
         book = CalamineWorkbook.from_path(path)
         for name in book.sheet_names:
-            rows: Sequence[Sequence[object]] = book.get_sheet_by_name(name).to_python(False)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            rows: Sequence[Sequence[object]] = sheet.to_python(skip_empty_area=False)
             yield enumerate(([_cell_text(cell) for cell in row] for row in rows), 1)
     except (BadZipFile, CalamineError) as error:
         raise UnreadableFile(f"not an xlsx workbook: {error}") from error

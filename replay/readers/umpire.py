@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from replay.readers.resuming import Resumption, resume
+from replay.readers.resuming import ROWS_TO_CONFIRM, Resumption, resume
 from replay.readers.rows import Row, reach
 from replay.recorded import Kind, Note
 from stream_app.messages import Message, Point, SetScore
@@ -13,7 +13,6 @@ from stream_app.tennis.scoring import Player, Scoreboard, other
 
 MOST_WRONG_SCORES_IN_A_ROW = 24
 SERVERS_TO_COMPARE = 16
-ROWS_TO_CONFIRM_A_JUMP = 4
 
 Repair = tuple[int, Callable[[], bool | None]]
 """How far the rows bear a repair out, and what makes it. That returns True to skip the row."""
@@ -29,7 +28,10 @@ class Play:
 
 
 class Umpire:
-    """One pass over a match's rows in one format. `faults` counts what did not fit it."""
+    """One pass over a match's rows in one format.
+
+    `faults` counts what did not fit it, and `surplus` the points that follow its end.
+    """
 
     def __init__(
         self, rows: Sequence[Row], fmt: Format, first_server: Player, titles: dict[str, str]
@@ -40,6 +42,7 @@ class Umpire:
         self.plays: list[Play] = []
         self.notes: list[Note] = []
         self.faults = 0
+        self.surplus = 0
         self._excused_until = 0
 
     def score(self, most_faults: int) -> bool:
@@ -72,7 +75,7 @@ class Umpire:
                 **play.row.detail,
             )
             if play.row and play.row.winner
-            else _set_score(match_id, seq, play.before)
+            else set_score(match_id, seq, play.before)
             for seq, play in enumerate(self.plays, 1)
         ]
 
@@ -104,35 +107,21 @@ class Umpire:
         else:
             self._note("server column", f"the server changes {where}; ignored", row, "server")
 
-    def _mend(self, place: int) -> int:
+    def _mend(self, first: int) -> int:
         """Make the repair that the most rows bear out. Returns the row to go on from."""
-        first = place
+        place, repairs = first, self._repairs(first)
         while place < len(self.rows):
-            repairs = self._repairs(place) if place == first else []
-            lost = sum(row.missing for row in self.rows[first : place + 1]) + place - first
-            if self.rows[place].winner and (
-                found := resume(self.board, self._with_gap(place, first, lost), place)
-            ):
-                ahead = self.rows[found.reach : found.reach + 1]
-                if found.reach - place >= ROWS_TO_CONFIRM_A_JUMP or not ahead or ahead[0].missing:
-                    jump = partial(self._jump, found, self.rows[place], lost)
-                    repairs.append((found.reach, jump))
+            missing = sum(row.missing for row in self.rows[first : place + 1])
+            played = missing + place - first if self.rows[first].missing else 0
+            if self.rows[place].winner and (found := resume(self.board, self.rows, place, played)):
+                jump = partial(self._jump, found, self.rows[first], missing, place - first)
+                repairs.append((found.reach, jump))
             end, repair = max(repairs, key=lambda repair: repair[0], default=(place, None))
             if repair and end > place:
                 return place + bool(repair())
-            place = self._next_try(first, place)
+            place, repairs = self._next_try(first, place), []
         self._give_up(first)
         return place
-
-    def _with_gap(self, place: int, first: int, lost: int) -> Sequence[Row]:
-        if place == first:
-            return self.rows
-        known = lost if self.rows[first].missing else 0
-        return [
-            *self.rows[:place],
-            replace(self.rows[place], missing=known),
-            *self.rows[place + 1 :],
-        ]
 
     def _next_try(self, first: int, place: int) -> int:
         """The next row at first, and then only the next game, since each try looks far ahead."""
@@ -144,24 +133,27 @@ class Umpire:
     def _repairs(self, place: int) -> list[Repair]:
         """Each small repair with how far it reaches, the likeliest first."""
         rows, row, board = self.rows, self.rows[place], self.board
+        last = self.plays[-1] if self.plays and not row.missing else None
         repairs: list[Repair] = []
-        if not row.missing:
-            end = reach(board, rows, place, excuse=MOST_WRONG_SCORES_IN_A_ROW)
-            repairs.append((end, partial(self._excuse, place, end)))
-            last = self.plays[-1] if self.plays else None
-            if last and last.row and last.row.winner:
-                flipped = _after(last.before, other(last.row.winner))
-                repairs.append((reach(flipped, rows, place), self._flip_last))
-                if row.winner:
-                    repairs.append((reach(last.before, rows, place), self._drop_last))
-            if row.winner and (end := reach(board, rows, place + 1)) > place + 1:
-                repairs.append((end, partial(self._drop, row)))
-        if row.missing <= 1 and row.winner and not board.position.winner:
+        if not row.states_score:
+            return repairs
+        if last and last.row and last.row.winner:
+            flipped = _after(last.before, other(last.row.winner))
+            repairs.append((reach(flipped, rows, place), self._flip_last))
+            if row.winner:
+                repairs.append((reach(last.before, rows, place), self._drop_last))
+        if row.winner and not row.missing and (end := reach(board, rows, place + 1)) > place + 1:
+            repairs.append((end, partial(self._drop, row)))
+        if row.winner and row.missing <= 1 and not board.position.winner:
             end1, end2 = (reach(_after(board, winner), rows, place) for winner in (1, 2))
             if end1 != end2:
-                repairs.append(
-                    (max(end1, end2), partial(self._insert, 1 if end1 > end2 else 2, row))
-                )
+                winner: Player = 1 if end1 > end2 else 2
+                repairs.append((max(end1, end2), partial(self._insert, winner, row)))
+        if not row.missing:
+            # With too few rows left to confirm a repair, the points are trusted over the score.
+            confirmable = len(rows) - place >= ROWS_TO_CONFIRM
+            end = reach(board, rows, place, excuse=MOST_WRONG_SCORES_IN_A_ROW)
+            repairs.insert(len(repairs) * confirmable, (end, partial(self._excuse, place, end)))
         return repairs
 
     def _excuse(self, place: int, end: int) -> None:
@@ -194,11 +186,16 @@ class Umpire:
         text = f"the point before this row is missing; the score gives it to player {winner}"
         self._note("missing points", text, row, "winner")
 
-    def _jump(self, found: Resumption, row: Row, lost: int) -> None:
-        what = f"{lost} points are missing" if lost > 1 else "the score jumps"
-        text = f"{what} after {self.board}; resumed from the file's score, {found.board}"
+    def _jump(self, found: Resumption, row: Row, missing: int, passed_over: int) -> None:
+        text = f"{missing} points are missing" if missing else "the score jumps"
+        text += f" after {self.board}; resumed from the file's score, {found.board}"
+        text += f", {passed_over} row(s) later" * bool(passed_over)
         for number in found.stand_ins:
             text += f"; the file tells who won set {number} but not its games, which are a stand-in"
+        if passed_over and not missing and found.board.shows_the_same_as(self.board):
+            text = f"the score does not count {passed_over} row(s) from here; left out"
+            self._note("extra points", text, row, "winner")
+            return
         self.board = found.board
         self.plays.append(Play(Scoreboard(found.board.position, found.board.sets), None))
         self._note("missing points", text, row, "winner")
@@ -209,6 +206,7 @@ class Umpire:
         if not left:
             self._note("score column", f"the file's last score is not {self.board}", row, "points1")
         elif self.board.position.winner:
+            self.surplus = left
             text = f"{left} more points follow the end of the match, {self.board}; left out"
             self._note("extra points", text, row, "winner")
         else:
@@ -234,7 +232,7 @@ def _servers_borne_out(board: Scoreboard, rows: Sequence[Row]) -> int:
     return agreed
 
 
-def _set_score(match_id: str, seq: int, board: Scoreboard) -> SetScore:
+def set_score(match_id: str, seq: int, board: Scoreboard) -> SetScore:
     now = board.position
     return SetScore(
         match_id=match_id,

@@ -1,0 +1,76 @@
+import csv
+import io
+
+import polars as pl
+import pytest
+from click.testing import CliRunner
+
+from replay import analysis
+from replay.notebook import analyze
+from stream_app.cli import main
+from tests.replay.layouts import contest_rows, made, slam_rows, write
+
+READERS = {".csv": pl.read_csv, ".parquet": pl.read_parquet, ".jsonl": pl.read_ndjson}
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, ["analyze", *map(str, arguments)], catch_exceptions=False)
+
+
+@pytest.fixture
+def file(tmp_path):
+    return write(tmp_path / "in.csv", [row for n in range(8) for row in contest_rows(made(n))])
+
+
+@pytest.mark.parametrize("suffix", READERS)
+def test_each_kind_of_output_holds_a_row_for_each_point(file, suffix, monkeypatch):
+    monkeypatch.setattr(analysis, "BATCH_POINTS", 300)
+    out, expected = file.with_name(f"out{suffix}"), analyze(file)
+    result = run(file, "--out", out, "--jobs", 1)
+    assert result.stderr.endswith("8 matches read, 0 mended, 0 skipped\n")
+    assert READERS[suffix](
+        out, **{"schema": expected.schema} if suffix != ".parquet" else {}
+    ).equals(expected)
+    assert {path.name for path in file.parent.iterdir()} == {file.name, out.name}
+
+
+def test_several_processes_write_what_one_does(file, monkeypatch):
+    monkeypatch.setattr(analysis, "BATCH_POINTS", 1)
+    run(file, "--out", file.with_name("two.csv"), "--jobs", 2)
+    assert (
+        file.with_name("two.csv").read_bytes() == run(file, "--out", "-", "--jobs", 1).stdout_bytes
+    )
+
+
+def test_names_stay_text_in_a_spreadsheet(tmp_path):
+    file = write(
+        tmp_path / "in.csv", contest_rows(made(players=("=1+1", '@Mia, "M"'), match_id="-m"))
+    )
+    row = next(csv.DictReader(io.StringIO(run(file, "--out", "-").stdout)))
+    assert (row["match_id"], row["player1"], row["player2"]) == ("'-m", "'=1+1", '\'@Mia, "M"')
+
+
+@pytest.mark.parametrize("out", ["x-points.csv", "x-matches.csv", "sub/../x-points.csv"])
+def test_an_input_is_never_overwritten(tmp_path, out):
+    (tmp_path / "sub").mkdir()
+    write(tmp_path / "x-points.csv", slam_rows(made()))
+    write(tmp_path / "x-matches.csv", [{"match_id": "m1", "player1": "A", "player2": "B"}])
+    before = (tmp_path / out).read_bytes()
+    result = run(tmp_path, "--out", tmp_path / out)
+    assert result.exit_code == 1 and "would overwrite" in result.stderr
+    assert (tmp_path / out).read_bytes() == before
+
+
+def test_a_failure_after_some_rows_leaves_the_earlier_output_as_it_was(file, monkeypatch):
+    monkeypatch.setattr(analysis, "BATCH_POINTS", 1)
+    out = file.with_name("out.csv")
+    out.write_text("earlier")
+    result = run(file, "--out", out, "--jobs", 1, *(f"--match=m{n}" for n in range(9)))
+    assert result.exit_code == 1 and "'m8'" in result.stderr
+    assert out.read_text() == "earlier" and len(list(file.parent.iterdir())) == 2
+
+
+def test_a_file_whose_only_match_is_skipped_is_a_failure(tmp_path):
+    result = run(write(tmp_path / "in.csv", [{"winner": 1}] * 99), "--out", tmp_path / "out.csv")
+    assert result.exit_code == 1 and "--format" in result.stderr
+    assert not (tmp_path / "out.csv").exists()
