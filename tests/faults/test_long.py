@@ -1,0 +1,138 @@
+"""The long run: `pytest -m long tests/faults`. It prints how long each fault kept updates away."""
+
+import asyncio
+import random
+import statistics
+import time
+
+import psutil
+import pytest
+
+from stream_app.kafka import topics
+from stream_app.messages import encode
+from tests.faults import scenarios
+from tests.faults.brokers import brokers, leading_partitions
+from tests.faults.rig import (
+    QUICK,
+    Broadcast,
+    healthy,
+    interleaved,
+    live_matches,
+    metric,
+    sharing,
+    until,
+)
+from tests.stack import Roles
+
+pytestmark = [pytest.mark.long, pytest.mark.timeout(1_800)]
+
+
+@pytest.fixture
+def report(capsys):
+    def report(fault, figures, unit="s"):
+        with capsys.disabled():
+            print(
+                f"\n{fault}: median {statistics.median(figures):.1f} {unit}, "
+                f"most {max(figures):.1f} {unit} ({len(figures)} times)",
+                end=" ",
+            )
+
+    return report
+
+
+async def on_air(roles, workers, matches):
+    started, gateway = [roles.start("worker") for _ in range(workers)], roles.start("gateway")
+    await healthy(gateway)
+    await sharing(*started)
+    return started, gateway, Broadcast(roles.cluster, gateway, live_matches(matches))
+
+
+@pytest.mark.parametrize(("session", "kills"), [(6, 6), (2, 44)])
+async def test_fifty_kills_change_nothing(kafka, tmp_path, report, session, kills):
+    rng = random.Random(session)
+    with Roles(kafka, tmp_path, {"MATCHFLOW_SESSION_TIMEOUT": str(session)}) as roles:
+        workers, _, broadcast = await on_air(roles, 2, 200)
+        async with broadcast, broadcast.playing():
+            times = [await scenarios.kill_one(broadcast, roles, workers, rng) for _ in range(kills)]
+        assert await kafka.read(topics.REJECTED) == []
+    report(f"kill -9 of a worker, session timeout {session} s", times)
+
+
+async def test_joins_leaves_and_pauses_change_nothing(roles, report):
+    workers, _, broadcast = await on_air(roles, 2, 200)
+    joins, leaves, pauses = [], [], []
+    async with broadcast:
+        for _ in range(3):
+            async with broadcast.playing():
+                joins.append(await scenarios.join(broadcast, roles, workers))
+                leaves.append(await scenarios.leave(broadcast, workers))
+                pauses.append(await scenarios.pause(broadcast, workers))
+            await scenarios.pause_among_idle_matches(broadcast, workers)
+    report("a worker joins", joins)
+    report("a worker stops", leaves)
+    report("a worker is paused, session timeout 2 s", pauses)
+
+
+async def test_kills_at_full_speed_change_nothing(roles):
+    rng = random.Random(5)
+    workers, _, broadcast = await on_air(roles, 2, 200)
+    async with broadcast:
+        for _ in range(3):
+            await sharing(*workers)
+            await broadcast.play(12_000)
+            workers.pop(rng.randrange(2)).kill()
+            workers.append(roles.start("worker"))
+        await broadcast.play()
+
+
+async def test_a_broker_and_a_gateway_killed_again_and_again_change_nothing(tmp_path, report):
+    with brokers(tmp_path) as (cluster, [broker]), Roles(cluster, tmp_path, QUICK) as roles:
+        _, gateway, broadcast = await on_air(roles, 1, 100)
+        broker_times, gateway_times = [], []
+        async with broadcast, broadcast.playing():
+            for _ in range(3):
+                await broadcast.flowing()
+                broker_times.append(await scenarios.kill_broker(broadcast, broker, roles))
+                seconds, gateway = await scenarios.kill_gateway(broadcast, roles, gateway)
+                gateway_times.append(seconds)
+    report("kill -9 of the only broker, from its restart", broker_times)
+    report("kill -9 of the gateway, restarted at once", gateway_times)
+
+
+async def test_losing_one_of_three_brokers_changes_nothing(tmp_path, report):
+    with brokers(tmp_path, 3) as (cluster, nodes), Roles(cluster, tmp_path) as roles:
+        workers, _, broadcast = await on_air(roles, 2, 100)
+        async with broadcast, broadcast.playing():
+            await broadcast.flowing()
+            with broadcast.timed() as outage:
+                nodes[await leading_partitions(cluster)].child.kill()
+                await broadcast.flowing()
+            await scenarios.leave(broadcast, workers)  # recovery works on the two that are left
+    report("one of three brokers is lost", [outage.seconds])
+
+
+async def test_memory_stays_flat_over_a_million_points(roles, report):
+    """Twenty days of live matches, 200 at a time, by the records' own clock."""
+    worker = roles.start("worker")
+    wave = [(m.match_id.encode(), encode(m)) for m in interleaved(live_matches(200, name="@"))]
+    waves = 1_000_000 // (len(wave) - 200) + 1
+    began, memory = time.time() - 20 * 86_400, []
+    async with roles.cluster.producer(linger_ms=20) as producer:
+        for number in range(waves):
+            stamp, name = int((began + number * 20 * 86_400 / waves) * 1000), b"day%d-" % number
+            for key, value in wave:
+                key, value = key.replace(b"@", name), value.replace(b"@", name)
+                await producer.send(topics.POINTS, value, key, timestamp_ms=stamp)
+            await producer.flush()
+            due = (number + 1) * len(wave)
+            await until(
+                lambda due=due: metric(worker, "matchflow_worker_records_total") >= due, "the wave"
+            )
+            memory.append(psutil.Process(worker.pid).memory_info().rss / 2**20)
+            await asyncio.sleep(0.2)
+    assert metric(worker, "matchflow_worker_rejections_total") == 0
+    report(
+        "memory in the second quarter of a million points", memory[waves // 4 : waves // 2], "MB"
+    )
+    report("memory in the last quarter", memory[-waves // 4 :], "MB")
+    assert max(memory[-waves // 4 :]) < max(memory[: waves // 2]) + 15
