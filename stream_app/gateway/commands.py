@@ -50,9 +50,9 @@ def gateway(
     from stream_app.gateway.server import Gateway
     from stream_app.kafka.cluster import Cluster
 
+    cluster = Cluster.at(kafka, kafka_port)
     shared = {
-        "MATCHFLOW_KAFKA": kafka,
-        "MATCHFLOW_KAFKA_PORT": kafka_port,
+        "MATCHFLOW_KAFKA": cluster.servers,
         "MATCHFLOW_DATA_DIR": data_dir,
         "MATCHFLOW_MODEL": model,
         "MATCHFLOW_RESULTS": results,
@@ -66,7 +66,7 @@ def gateway(
 
     async def main() -> None:
         await Gateway(
-            Cluster.at(kafka, kafka_port),
+            cluster,
             exposure,
             port=port,
             operator_token=tokens.operator_token(data_dir),

@@ -35,13 +35,14 @@ class Channel:
     def __init__(self, store: Store, scope: Scope, delay: int) -> None:
         self.delay = delay
         self.viewers: set[Viewer] = set()
-        self._view, later = scope.view(store, now_ms() - delay)
+        time = now_ms() - delay
+        self._view = scope.view(store, time)
         self._snapshot: bytes | None = None
         self._outgoing: list[bytes] = []
         self._held: list[tuple[int, int, Moment | History]] = []
         self._order = itertools.count()
         self._timer: asyncio.TimerHandle | None = None
-        for moment in later:
+        for moment in scope.moments_after(store, time):
             self.offer(moment)
         self.flush()
 
@@ -55,11 +56,11 @@ class Channel:
         return self._snapshot
 
     def offer(self, moment: Moment) -> None:
-        time = moment.history.times[moment.length - 1]
         if self.delay:
+            time = moment.history.times[moment.length - 1]
             heapq.heappush(self._held, (time, next(self._order), moment))
         else:
-            self._outgoing += self._view.advance(moment, max(time, now_ms()))
+            self._outgoing += self._view.advance(moment, now_ms())
             self._snapshot = None
 
     def expire(self, history: History) -> None:

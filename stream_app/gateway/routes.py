@@ -135,7 +135,7 @@ class Routes:
     def _titler(self, asked: Asked) -> Response:
         """Always 200: a titler that meets an error leaves its last numbers on air."""
         scope, delay, _ = read_query(asked.query)
-        view, _ = scope.view(self.store, now_ms() - delay)
+        view = scope.view(self.store, now_ms() - delay)
         shared = {"Access-Control-Allow-Origin": "*"} if self.access.has_token(asked) else None
         return respond(encode(titler.rows(view, self.health.is_current())), JSON, shared)
 

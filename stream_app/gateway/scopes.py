@@ -1,12 +1,12 @@
 """What a viewer follows: one match, a court, or every match. No I/O, no clock."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from stream_app.errors import MatchflowError
 from stream_app.gateway import frames
-from stream_app.gateway.history import STALLED, UPDATE, Head, History, Moment, court_key
+from stream_app.gateway.history import Head, History, Moment, court_key
 from stream_app.gateway.settings import MAX_DELAY
 from stream_app.gateway.store import Store, is_deleted_by
 from stream_app.kafka.topics import MINUTE_MS
@@ -30,26 +30,27 @@ class Scope:
     match: str | None = None
     court: str | None = None
 
-    def view(self, store: Store, time: int) -> tuple["View", list[Moment]]:
-        """The view as of `time`, and each later moment that it has yet to be shown."""
-        if self.match:
-            view: View = MatchView(self.match)
-            histories = [store.matches[self.match]] if self.match in store.matches else []
-        elif self.court:
-            view = CourtView(self.court)
-            histories = [each for each in store.matches.values() if self.court in each.courts]
-        else:
-            view, histories = View(), list(store.matches.values())
-        later = []
-        for latest in histories:
-            for history in filter(None, (latest.previous, latest)):
-                then = history.at(time)
-                if then.length:
-                    view.moments[history.match_id] = then
-                ahead = range(then.length + 1, len(history.times) + 1)
-                later += [Moment(history, length) for length in ahead]
+    def view(self, store: Store, time: int) -> "View":
+        view = (
+            MatchView(self.match) if self.match else CourtView(self.court) if self.court else View()
+        )
+        for history in self._histories(store):
+            if (then := history.at(time)).length:
+                view.moments[history.match_id] = then
         view.review(time)
-        return view, later
+        return view
+
+    def moments_after(self, store: Store, time: int) -> Iterator[Moment]:
+        for history in self._histories(store):
+            for length in range(history.at(time).length, len(history.times)):
+                yield Moment(history, length + 1)
+
+    def _histories(self, store: Store) -> Iterator[History]:
+        """Each match's run, after the one that it replaced."""
+        latest = [store.matches.get(self.match)] if self.match else store.matches.values()
+        for history in latest:
+            if history and (not self.court or self.court in history.courts):
+                yield from filter(None, (history.previous, history))
 
 
 def read_query(query: Mapping[str, str]) -> tuple[Scope, int, Cursor | None]:
@@ -159,9 +160,9 @@ class CourtView(MatchView):
 
     def advance(self, moment: Moment, time: int) -> list[bytes]:
         history, length = moment
-        before = self.current
+        before = self.moments.get(history.match_id)
         self.moments[history.match_id] = moment
-        if history.kinds[length - 1] in (UPDATE, STALLED) and (moved := self.review(time)):
+        if _standing(before) != _standing(moment) and (moved := self.review(time)):
             return moved
         if before is None or history.match_id != self.match_id:
             return []
@@ -186,6 +187,12 @@ class CourtView(MatchView):
     def delete(self, deletion: Head, record: bytes, time: int) -> list[bytes]:
         told = super().delete(deletion, record, time)
         return (told if deletion.match_id == self.match_id else []) + self.review(time)
+
+
+def _standing(moment: Moment | None) -> object:
+    """What may move a match on or off its court at once. The rest can wait for the next review."""
+    head = moment.head if moment else None
+    return head and (head.run, head.status, head.court)
 
 
 def _on_court(here: list[tuple[Head, History]], time: int) -> str | None:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 from stream_app.gateway.history import BLOCK, Head, History, Moment
 from stream_app.gateway.settings import MAX_DELAY
 from stream_app.kafka.topics import DAY_MS, HOUR_MS, MINUTE_MS, OUTPUT_RETENTION_MS
+from stream_app.messages import MAX_SEQ
 from stream_app.outputs import IN_PLAY
 
 STALL_GRACE_MS = 2_000
@@ -34,6 +35,19 @@ class _Waiting(NamedTuple):
     since: int
 
 
+class _Last(NamedTuple):
+    """Where a run had got to."""
+
+    run: int
+    seq: int
+    time: int
+
+    def is_before(self, head: Head) -> bool:
+        """Whether `head` is news: it carries on, begins a higher run, or reuses a freed id."""
+        carries_on = (head.run, head.seq) > (self.run, self.seq)
+        return carries_on or (head.seq == 0 and head.time > self.time)
+
+
 class Store:
     def __init__(self) -> None:
         self.matches: dict[str, History] = {}
@@ -41,8 +55,8 @@ class Store:
         self._finished: dict[str, History] = {}
         self._early_alerts: dict[str, list[_Waiting]] = {}
         self._stalls: dict[str, _Waiting] = {}
-        self._deleted: OrderedDict[str, tuple[int, int]] = OrderedDict()
-        self._expired: OrderedDict[str, tuple[int, int]] = OrderedDict()
+        self._deleted: OrderedDict[str, _Last] = OrderedDict()
+        self._expired: OrderedDict[str, _Last] = OrderedDict()
         self._unpacked: dict[History, None] = {}
 
     def receive(self, head: Head, record: bytes, partition: int, now: int) -> None:
@@ -91,7 +105,7 @@ class Store:
                 self._append(history, head, record, min(now, head.time + STALL_GRACE_MS))
 
     def pack_one(self) -> bool:
-        """Compress one match. False when there is none to do."""
+        """Compress one match, and say whether others are waiting."""
         if self._unpacked:
             history = next(iter(self._unpacked))
             del self._unpacked[history]
@@ -128,7 +142,7 @@ class Store:
         if known and known.head is None and known.run == head.run:
             known.partition = partition
             return known
-        if known and known.head and not _follows(head, known.run, known.head.time):
+        if known and known.head and not _last_of(known.head).is_before(head):
             return None
         if self._is_buried(head):
             return None
@@ -139,7 +153,7 @@ class Store:
 
     def _is_buried(self, head: Head) -> bool:
         stones = (self._deleted.get(head.match_id), self._expired.get(head.match_id))
-        return any(stone and not _follows(head, *stone) for stone in stones)
+        return any(stone and not stone.is_before(head) for stone in stones)
 
     def _append(self, history: History, head: Head, record: bytes, time: int) -> bool:
         if not history.append(head, record, time):
@@ -166,7 +180,7 @@ class Store:
             self._early_alerts[match_id] = still_early
 
     def _delete(self, head: Head, record: bytes) -> None:
-        stone = (head.run, head.time + CLOCKS_DIFFER_MS)
+        stone = _Last(head.run, MAX_SEQ, head.time + CLOCKS_DIFFER_MS)
         if self._deleted.get(head.match_id) == stone:
             return
         _bury(self._deleted, head.match_id, stone)
@@ -180,7 +194,7 @@ class Store:
     def _expire(self, history: History) -> None:
         self._drop(history)
         if history.head:
-            _bury(self._expired, history.match_id, (history.run, history.head.time))
+            _bury(self._expired, history.match_id, _last_of(history.head))
         for audience in self.audiences:
             audience.expired(history)
 
@@ -194,12 +208,11 @@ def is_deleted_by(history: History, deletion: Head) -> bool:
     return history.run <= deletion.run and history.times[0] <= deletion.time + CLOCKS_DIFFER_MS
 
 
-def _follows(head: Head, run: int, time: int) -> bool:
-    """Whether `head` is news after that run: a higher run, or an id that was freed and reused."""
-    return head.run > run or (head.seq == 0 and head.time > time)
+def _last_of(head: Head) -> _Last:
+    return _Last(head.run, head.seq, head.time)
 
 
-def _bury(stones: OrderedDict[str, tuple[int, int]], match_id: str, stone: tuple[int, int]) -> None:
+def _bury(stones: OrderedDict[str, _Last], match_id: str, stone: _Last) -> None:
     stones[match_id] = stone
     if len(stones) > MAX_TOMBSTONES:
         stones.popitem(last=False)

@@ -1,11 +1,14 @@
 """Flat rows of ready-to-show strings, for titlers that poll, such as vMix's data sources."""
 
+import heapq
+
 import msgspec
 
 from stream_app.gateway.scopes import MatchView, View
 from stream_app.outputs import IN_PLAY, Update
 from stream_app.tennis.scoring import BOTH, sets_text
 
+MAX_ROWS = 200
 SETS = 5
 SERVING = "●"
 STATUSES = {"scheduled": "Starting soon", "finished": "Final"}
@@ -26,9 +29,10 @@ _read_update = msgspec.json.Decoder(Update).decode
 
 def rows(view: View, healthy: bool) -> list[dict[str, str]]:
     """A match or a court always has one row, with every column: titlers keep what goes missing."""
+    latest = heapq.nlargest(MAX_ROWS, view.shown(), key=lambda m: m.history.times[m.length - 1])
     found = [
         row(_read_update(update), stale=not healthy or bool(moment.stalls))
-        for moment in view.shown()
+        for moment in sorted(latest, key=lambda m: (m.history.times[0], m.history.match_id))
         if (update := moment.update)
     ]
     return found or ([BLANK] if isinstance(view, MatchView) else [])

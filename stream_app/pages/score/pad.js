@@ -82,10 +82,11 @@ export function makePad(actions) {
     byId("undo").disabled = !isOpen || match.status === "scheduled";
     for (const player of PLAYERS) {
       const name = match.players[player - 1];
+      const isLong = match.players.some((each) => each.length > 16);
       const role = match.next_server === player && !match.isGuess ? "Serving" : "";
-      redraw(`point${player}`, [name, role], () => [
+      redraw(`point${player}`, [name, role, isLong], () => [
         el("span", { class: "eyebrow" }, "Point to"),
-        el("bdi", { class: name.length > 18 && "long" }, name),
+        el("bdi", { class: isLong && "long" }, name),
         el("span", { class: role ? "badge flag" : "badge none" }, role || "·"),
       ]);
     }

@@ -1,0 +1,223 @@
+"""Times the gateway, behind a real broker and a real worker.
+
+    python -m benchmarks.gateway [--viewers 5000] [--old-updates 1000000] [PART...]
+
+The parts are latency, fan-out, storm, snapshot and rebuild. Times run from the moment that a point
+was due to be sent to Kafka. The process needs a limit on open files above the number of viewers.
+"""
+
+import asyncio
+import itertools
+import multiprocessing
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+import psutil
+from websockets.asyncio.client import connect
+
+from benchmarks import gateway_crowd
+from benchmarks.gateway_crowd import Crowd
+from replay.simulator import simulate
+from stream_app.gateway.follower import BOOKMARK_EVERY
+from stream_app.kafka import topics
+from stream_app.messages import Message, Point, Start, encode
+from tests.stack import Roles, started_broker
+
+RATE = 100
+_processes = multiprocessing.get_context("spawn")
+
+
+def endless(match_id: str, points: int) -> list[Message]:
+    """An advantage set in which every game is held."""
+    start = Start(match_id=match_id, seq=0, players=("Ana Silva", "Mia Kovac"), format="SET1-S:6")
+    won = itertools.cycle((1, 1, 2, 1, 1, 2, 2, 1, 2, 2))
+    return [start, *(Point(match_id=match_id, seq=n + 1, winner=next(won)) for n in range(points))]
+
+
+def spread(seconds: list[float]) -> str:
+    ms = sorted(1000 * each for each in seconds)
+    p99 = ms[int(0.99 * len(ms))]
+    return f"median {statistics.median(ms):.1f} ms, p99 {p99:.1f} ms, worst {ms[-1]:.1f} ms"
+
+
+class Bench:
+    def __init__(self, roles: Roles, producer: Any, viewers: int, old_updates: int) -> None:
+        self.roles, self.producer = roles, producer
+        self.viewers, self.old_updates = viewers, old_updates
+        self.worker = roles.start("worker")
+        self.gateway = roles.start("gateway").wait_healthy()
+
+    async def send(self, message: Message) -> None:
+        await self.producer.send_and_wait(topics.POINTS, encode(message), message.match_id.encode())
+
+    async def play(self, messages: list[Message]) -> list[bytes]:
+        """Send a match, and return its updates once they have come through."""
+        updates: list[bytes] = []
+        async with self.watch(messages[0].match_id) as viewer:
+            await viewer.recv()
+            for message in messages:
+                await self.producer.send(topics.POINTS, encode(message), message.match_id.encode())
+            while len(updates) < len(messages):
+                if (frame := await viewer.recv(decode=False)).startswith(b'{"type":"update"'):
+                    updates.append(frame)
+        return updates
+
+    def watch(self, match_id: str) -> connect:
+        return connect(f"{self.gateway.ws}/ws?match={match_id}", max_size=None, proxy=None)
+
+    async def steady(self, match_id: str, goes_on: Callable[[int], bool]) -> list[float]:
+        """How late each point reaches one viewer, at a steady rate."""
+        start, *points = endless(match_id, 4_900)
+        await self.play([start])
+        due: list[float] = []
+        late: list[float] = []
+
+        async def listen(viewer: Any) -> None:
+            async for frame in viewer:
+                if frame.startswith('{"type":"update"'):
+                    late.append(time.time() - due[len(late)])
+
+        async with self.watch(match_id) as viewer:
+            listening = asyncio.create_task(listen(viewer))
+            began = time.time()
+            for number, point in enumerate(points):
+                if not goes_on(number):
+                    break
+                await asyncio.sleep(began + number / RATE - time.time())
+                due.append(min(time.time(), began + number / RATE + 0.001))  # a timer's own grain
+                await self.producer.send(topics.POINTS, encode(point), match_id.encode())
+            while len(late) < len(due):
+                await asyncio.sleep(0.01)
+            listening.cancel()
+        return late
+
+    async def latency(self) -> None:
+        await self.steady("warm-up", lambda sent: sent < 10 * RATE)
+        late = await self.steady("latency", lambda sent: sent < 20 * RATE)
+        print(f"producer to one viewer at {RATE} points/s: {spread(late)}")
+
+    async def fan_out(self) -> None:
+        start, *points = endless("fan-out", 60)
+        [sample] = await self.play([start])
+        crowd, late = Crowd(self.gateway.port, self.viewers), []
+        crowd.arrive("/ws?match=fan-out")
+        for point in points:
+            await asyncio.sleep(0.15)
+            sent = time.time()
+            await self.send(point)
+            late += [heard - sent for heard in crowd.hear(b'"seq":%d,"cause"' % point.seq)]
+        crowd.leave()
+        print(f"producer to {self.viewers} viewers: {spread(late)}")
+
+        orders, theirs = _processes.Pipe()
+        server = _processes.Process(target=gateway_crowd.bare_server, args=(self.viewers, theirs))
+        server.start()
+        crowd, late = Crowd(orders.recv(), self.viewers), []
+        orders.send_bytes(b'"heartbeat"')
+        crowd.arrive("/")
+        for _ in points:
+            await asyncio.sleep(0.15)
+            sent = time.time()
+            orders.send_bytes(sample)
+            late += [heard - sent for heard in crowd.hear(b'"cause"')]
+        orders.send_bytes(b"")
+        server.join()
+        crowd.leave()
+        print(f"  floor, one bare send a viewer and no Kafka: {spread(late)}")
+
+    async def storm(self) -> None:
+        last = len(await self.play(endless("final", 330))) - 1
+        for name, resume in (("resuming", f"&after={last}"), ("each taking a snapshot", "")):
+            await self._storm(name, f"/ws?match=final{resume}")
+
+    async def _storm(self, name: str, path: str) -> None:
+        orders, theirs = _processes.Pipe()
+        arguments = (self.gateway.port, self.viewers, path, theirs)
+        crowd = _processes.Process(target=gateway_crowd.reconnect, args=arguments)
+        crowd.start()
+        orders.recv()
+
+        def goes_on(sent: int) -> bool:
+            if sent == RATE // 2:
+                orders.send("go")
+            return not orders.poll()
+
+        late = await self.steady(f"storm-{len(path)}", goes_on)
+        print(f"{self.viewers} viewers reconnect, {name}, in {orders.recv():.1f} s")
+        print(f"  meanwhile, producer to another viewer: {spread(late)}")
+        orders.send("leave")
+        crowd.join()
+
+    async def snapshot(self) -> None:
+        for points in (330, 3_300):
+            *earlier, last = endless(f"snapshot-{points}", points + 30)
+            await self.play(earlier[:-29])
+            took, size = [], 0
+            for point in [*earlier[-29:], last]:
+                await self.play([point])  # so that each snapshot is built afresh
+                began = time.time()
+                async with self.watch(last.match_id) as viewer:
+                    size = len(await viewer.recv(decode=False))
+                    took.append(time.time() - began)
+            print(f"dial to snapshot, {points} points ({size // 1000} kB): {spread(took)}")
+
+    async def rebuild(self) -> None:
+        """A live match, then replays written straight to the updates topic, then a restart."""
+        await self.play(endless("suspended", 100))
+        updates = await self.play(simulate(1, match_id="@id@").messages)
+        process = psutil.Process(self.gateway.pid)
+        matches = self.old_updates // len(updates)
+        for number in range(matches):
+            key = b"old-%d" % number
+            for update in updates:
+                await self.producer.send(topics.UPDATES, update.replace(b"@id@", key), key)
+            if number + 1 in (matches // 4, matches):
+                await self.play(endless(f"marker-{number}", 0))
+                megabytes = process.memory_info().rss / 1e6
+                print(f"memory after {(number + 1) * len(updates)} updates: {megabytes:.0f} MB")
+        await asyncio.sleep(2 * BOOKMARK_EVERY)
+        await self._restart("start to healthy after those")
+        self.gateway.kill()
+        for key in await self.roles.cluster.table(topics.BOOKMARKS):
+            await self.producer.send_and_wait(topics.BOOKMARKS, None, key)
+        await self._restart("  if no gateway had been running meanwhile")
+
+    async def _restart(self, name: str) -> None:
+        self.gateway.kill()
+        began = time.time()
+        self.gateway = self.roles.start("gateway").wait_healthy()
+        print(f"{name}: {time.time() - began:.1f} s")
+        async with self.watch("suspended") as viewer:
+            assert len(msgspec.json.decode(await viewer.recv())["updates"]) == 101
+
+
+PARTS = ("latency", "fan-out", "storm", "snapshot", "rebuild")
+
+
+@click.command(help=__doc__)
+@click.option("--viewers", default=5_000, show_default=True)
+@click.option("--old-updates", default=1_000_000, show_default=True)
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+def main(viewers: int, old_updates: int, parts: tuple[str, ...]) -> None:
+    async def measure(roles: Roles) -> None:
+        async with roles.cluster.producer() as producer:
+            bench = Bench(roles, producer, viewers, old_updates)
+            for part in parts or PARTS:
+                await getattr(bench, part.replace("-", "_"))()
+
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        started_broker(Path(folder, "broker")) as broker,
+        Roles(broker.cluster, Path(folder, "data")) as roles,
+    ):
+        asyncio.run(measure(roles))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+"""A viewer and a writer, over real websockets."""
+
+import asyncio
+import json
+import urllib.error
+import urllib.request
+import uuid
+from contextlib import asynccontextmanager
+from urllib.parse import urlencode
+
+from websockets.asyncio.client import connect
+
+from stream_app.kafka import topics
+from stream_app.messages import encode
+from stream_app.tokens import operator_token
+from tests.stack import PATIENCE
+
+
+def new_id():
+    return uuid.uuid4().hex
+
+
+class Client:
+    def __init__(self, socket):
+        self.socket = socket
+
+    async def next(self, *kinds):
+        """The next frame of one of these kinds, or of any kind but a heartbeat."""
+        async with asyncio.timeout(PATIENCE):
+            while True:
+                frame = json.loads(await self.socket.recv())
+                if frame["type"] in kinds or (not kinds and frame["type"] != "heartbeat"):
+                    return frame
+
+    async def updates_until(self, seq):
+        """The updates up to `seq`, those of a snapshot included."""
+        updates = []
+        while not updates or updates[-1]["seq"] < seq:
+            frame = await self.next("update", "snapshot")
+            updates += frame.get("updates", [frame])
+        return updates
+
+    async def ask(self, message):
+        await self.socket.send(message if isinstance(message, str) else encode(message))
+        return await self.next("ack", "refused")
+
+
+@asynccontextmanager
+async def dial(gateway, path="/ws", origin=None, **query):
+    address = f"{gateway.ws}{path}?{urlencode(query)}"
+    async with connect(address, origin=origin, proxy=None, max_size=None, max_queue=None) as socket:
+        yield Client(socket)
+
+
+def writer(stack, token=None, gateway=None):
+    return dial(gateway or stack, "/ws/score", token=token or operator_token(stack.data_dir))
+
+
+async def produce(cluster, messages, **options):
+    async with cluster.producer() as producer:
+        for each in messages:
+            await producer.send(topics.POINTS, encode(each), each.match_id.encode(), **options)
+
+
+async def play(stack, messages, **options):
+    """Send a match's messages to Kafka, and return its updates once the last is on air."""
+    await produce(stack.cluster, messages, **options)
+    async with dial(stack, match=messages[0].match_id) as viewer:
+        return await viewer.updates_until(messages[-1].seq)
+
+
+def fetch(gateway, path, method="GET", **headers):
+    """The response, whatever its status, with its body as `.body`."""
+    request = urllib.request.Request(gateway.url + path, headers=headers, method=method)
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        response = opener.open(request, timeout=PATIENCE)
+    except urllib.error.HTTPError as error:
+        response = error
+    with response:
+        response.body = response.read()
+    return response

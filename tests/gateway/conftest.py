@@ -1,0 +1,11 @@
+import pytest
+
+from stream_app.gateway import hub
+from tests.gateway.scene import Scene
+
+
+@pytest.fixture
+async def scene(monkeypatch):
+    with Scene() as scene:
+        monkeypatch.setattr(hub, "now_ms", lambda: scene.now)
+        yield scene

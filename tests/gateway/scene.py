@@ -1,0 +1,94 @@
+"""A store and its hub with no sockets, fed by the real engine, on a clock that tests set."""
+
+import json
+from contextlib import ExitStack
+
+from websockets.protocol import Protocol, Side
+
+from stream_app.gateway.history import read_head
+from stream_app.gateway.hub import Hub
+from stream_app.gateway.scopes import read_query
+from stream_app.gateway.store import Store
+from stream_app.messages import encode
+from stream_app.outputs import Alert, Withdrawal
+from tests.engine.feeds import engine, feed
+
+NOON = 1_800_000_000_000
+
+
+def updates_of(*steps, time=NOON, every=0, **start):
+    """The updates of `feed(*steps, **start)`, sent from `time` on, `every` so many ms."""
+    timed = [(message, time + message.seq * every) for message in feed(*steps, **start)]
+    return engine().process({}, timed).updates
+
+
+def alert_on(update):
+    return Alert(
+        **{name: getattr(update, name) for name in ("match_id", "run", "seq", "source", "time")},
+        id=f"{update.match_id}-{update.seq}",
+        kind="swing",
+        player=1,
+        probability=1.0,
+        reasons=(),
+    )
+
+
+def withdrawal_of(alert, undo):
+    return Withdrawal(
+        id=alert.id, match_id=undo.match_id, run=undo.run, seq=undo.seq, time=undo.time
+    )
+
+
+class Viewer:
+    def __init__(self):
+        self.frames = []
+        self.is_cut_off = False
+        self._protocol = Protocol(Side.CLIENT, max_size=None)
+
+    def write(self, data):
+        self._protocol.receive_data(data)
+        self.frames += [json.loads(frame.data) for frame in self._protocol.events_received()]
+
+    def cut_off(self):
+        self.is_cut_off = True
+
+    def news(self):
+        """What came since the last call, in brief."""
+        frames, self.frames = self.frames, []
+        return [brief(frame) for frame in frames]
+
+
+def brief(frame):
+    if frame["type"] == "snapshot":
+        return "snapshot", frame["match_id"], [update["seq"] for update in frame["updates"]]
+    return frame["type"], frame.get("seq")
+
+
+class Scene(ExitStack):
+    def __init__(self):
+        super().__init__()
+        self.now = NOON
+        self.store = Store()
+        self.hub = Hub(self.store)
+
+    def publish(self, *records):
+        for record in map(encode, records):
+            self.store.receive(read_head(record), record, 0, self.now)
+        self.hub.flush()
+
+    def watch(self, **query):
+        viewer = Viewer()
+        asked = read_query({name: str(value) for name, value in query.items()})
+        self.enter_context(self.hub.watching(viewer, *asked))
+        return viewer
+
+    def wait(self, milliseconds):
+        """Let time pass, and do what the gateway's timers would."""
+        self.now += milliseconds
+        self.store.show_stalls(self.now)
+        self.store.sweep(self.now)
+        self.hub.flush()
+        self.hub.review_courts()
+        for by_delay in self.hub._channels.values():
+            for channel in by_delay.values():
+                channel.flush()

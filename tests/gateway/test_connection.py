@@ -1,0 +1,79 @@
+import asyncio
+from contextlib import asynccontextmanager
+from functools import partial
+
+import pytest
+from websockets.asyncio.client import connect
+from websockets.asyncio.server import serve
+from websockets.exceptions import ConnectionClosedError
+
+from stream_app.gateway import connection
+from stream_app.gateway.connection import Connection, Door
+from stream_app.gateway.frames import wire
+
+
+@asynccontextmanager
+async def serving(door):
+    """Gives a function that dials, and returns the client's end and the server's."""
+    arrivals = asyncio.Queue()
+
+    async def hold(viewer):
+        arrivals.put_nowait(viewer)
+        await viewer.wait_closed()
+
+    async with serve(hold, "127.0.0.1", 0, create_connection=partial(Connection, door)) as server:
+
+        async def dial():
+            address = f"ws://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+            return await connect(address, proxy=None, compression=None), await arrivals.get()
+
+        yield dial
+
+
+@pytest.mark.parametrize(
+    "limit, value", [("MAX_BACKLOG_BYTES", 2**20), ("MAX_SECONDS_BEHIND", 0.2)]
+)
+async def test_a_viewer_that_stops_reading_is_cut_off_and_others_miss_nothing(
+    monkeypatch, limit, value
+):
+    monkeypatch.setattr(connection, "MAX_BACKLOG_BYTES", 2**40)
+    monkeypatch.setattr(connection, limit, value)
+    async with serving(Door(10)) as dial:
+        (asleep, to_asleep), (awake, to_awake) = await dial(), await dial()
+        asleep.transport.pause_reading()
+        for number in range(5_000):
+            frame = b"%100000d" % number
+            for viewer in (to_asleep, to_awake):
+                viewer.write(wire(frame))
+            assert await awake.recv(decode=False) == frame
+            if to_asleep.transport.is_closing():
+                break
+        asleep.transport.resume_reading()
+        with pytest.raises(ConnectionClosedError):
+            async with asyncio.timeout(30):
+                async for _ in asleep:
+                    pass
+
+
+async def test_a_crowd_is_let_through_in_order_with_turns_for_other_work_between():
+    door, done, seen = Door(10), [], [0]
+    for number in range(100):
+        door.in_turn(done.append, number)
+    while len(done) < 100:
+        await asyncio.sleep(0)
+        assert len(done) - seen[-1] <= connection.EVENTS_PER_TURN
+        seen.append(len(done))
+    assert done == list(range(100))
+
+
+async def test_viewers_that_vanish_free_their_places():
+    door = Door(1)
+    async with serving(door) as dial:
+        pairs = [await dial() for _ in range(3)]
+        assert door.is_full
+        pairs[0][0].transport.abort()
+        pairs[1][0].transport.close()
+        await pairs[2][0].close()
+        for _, viewer in pairs:
+            await viewer.wait_closed()
+        assert door.connections == 0
