@@ -6,7 +6,6 @@ python benchmarks/notifier.py
 import asyncio
 import random
 import string
-import subprocess
 import tempfile
 import time
 from itertools import zip_longest
@@ -72,7 +71,7 @@ async def measure(
     await manage.store(cluster, Directory(), [put(each) for each in subscriptions])
     port = free_port()
     options = ["--kafka", cluster.servers, "--health", str(port), "--allow-private", "127.0.0.1"]
-    role = Role(["notifier", *options], output=subprocess.DEVNULL)
+    role = Role(["notifier", *options])
     process = psutil.Process(role.pid)
     try:
         async with aiohttp.ClientSession() as session:
@@ -109,7 +108,7 @@ def cpu_seconds(process: psutil.Process) -> float:
 
 
 async def compare(count: int, rounds: int) -> None:
-    async def accept(_: web.Request) -> web.Response:
+    async def accept(_: web.BaseRequest) -> web.Response:
         return web.Response(status=204)
 
     sink, port = web.ServerRunner(web.Server(accept)), free_port()

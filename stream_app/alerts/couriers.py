@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
+import threading
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from stream_app.alerts.attempts import Attempt
@@ -12,15 +15,26 @@ from stream_app.alerts.subscriptions import Destination
 if TYPE_CHECKING:
     from aiohttp import ClientSession
 
+_importing = threading.Lock()
+
 
 class Couriers:
-    """The clients are imported at their first use, which spares most starts half a second."""
+    """Clients are imported only once a subscription needs them, which keeps most starts quick."""
 
     def __init__(self, networks: Networks) -> None:
         self._networks = networks
         self._session: ClientSession | None = None
+        self._loading: dict[str, asyncio.Future[None]] = {}
+
+    def prepare(self, destination: Destination) -> asyncio.Future[None]:
+        """Load its client in the background, so that the first alert need not wait for that."""
+        if destination.service not in self._loading:
+            loop = asyncio.get_running_loop()
+            self._loading[destination.service] = loop.run_in_executor(None, _load, destination)
+        return self._loading[destination.service]
 
     async def send(self, destination: Destination, notice: Notice) -> Attempt:
+        await asyncio.shield(self.prepare(destination))
         if destination.service != "webhook":
             from stream_app.alerts import services
 
@@ -33,3 +47,13 @@ class Couriers:
     async def close(self) -> None:
         if self._session:
             await self._session.close()
+
+
+def _load(destination: Destination) -> None:
+    with _importing:
+        from stream_app.alerts import services  # webhooks need Apprise too, to judge addresses
+
+        if destination.service == "webhook":
+            import_module("stream_app.alerts.webhooks")
+        else:
+            services.load(destination.url)

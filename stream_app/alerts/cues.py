@@ -1,40 +1,43 @@
 """What is worth telling a coach: one function for each kind of alert. No I/O, no clock."""
 
 from collections.abc import Callable
-from statistics import fmean, variance
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from stream_app.alerts.history import History, Moment
-from stream_app.alerts.subscriptions import KINDS, Kind, Rules
+from stream_app.alerts.history import Moment
+from stream_app.alerts.step import RECENT_SERVES, Step
+from stream_app.alerts.subscriptions import Kind, Rules
 from stream_app.alerts.view import View, percent
-from stream_app.tennis.scoring import other
+from stream_app.tennis.scoring import Player, other
 
 # A chance that has just been reported must move this far before it is news again.
 CHANCE_MARGIN = 0.05
 SETTLED = 0.2
-RECENT_SERVES = 8
-BASELINE_SERVES = 12
-# Serves vary a lot with their direction, so a drop must also be this many standard errors.
-SPEED_ERRORS = 2.5
-FORM_POINTS = 12
 
 
-class Scene(NamedTuple):
+@dataclass(slots=True)
+class Heard:
+    """The chance of winning and the holder that a coach last heard of, and when of a slow serve."""
+
+    chance: float
+    holder: Player | None
+    speed_seq: int = -1
+
+
+@dataclass(slots=True)
+class Scene:
     """What a cue is drawn from.
 
     `news` is the latest moment, or for held alerts every moment since the last changeover, and
-    `before` is the moment before those. The coach last heard that the chance of winning was
-    `told_chance`, that `told_holder` had the momentum, and of a slow serve at seq `told_speed`.
+    `before` is the moment before those.
     """
 
+    step: Step
     view: View
     rules: Rules
-    history: History
+    heard: Heard
     before: Moment
     news: list[Moment]
-    told_chance: float
-    told_holder: int | None
-    told_speed: int
 
 
 class Cue(NamedTuple):
@@ -59,7 +62,7 @@ def match_result(scene: Scene) -> Cue:
         return Cue(f"{line} by {'retirement' if now.status == 'retired' else now.status}", good=won)
     if now.sets1 + now.sets2 > 1:
         line += f" by {max(now.sets1, now.sets2)} sets to {min(now.sets1, now.sets2)}"
-    return Cue(line, _points_won(view, scene.history.all()[1:], since=0), won)
+    return Cue(line, _points_won(view, scene.step.moments[1:], since=0), won)
 
 
 def set_result(scene: Scene) -> Cue:
@@ -69,7 +72,7 @@ def set_result(scene: Scene) -> Cue:
     won = (games1 > games2) == (view.side == 1)
     verb = view.verb(view.side, *(("wins", "win") if won else ("loses", "lose")))
     line = f"{verb} set {number}, {view.sets(number - 1)}"
-    moments = scene.history.all()
+    moments = scene.step.moments
     opening, *played = [m for m in moments[:-1] if m.sets_played == number - 1] + moments[-1:]
     chance = chance_now(view)
     if opening.point_no and opening == moments[0]:
@@ -81,7 +84,7 @@ def set_result(scene: Scene) -> Cue:
 def swing(scene: Scene) -> Cue | None:
     now, view = scene.view.update, scene.view
     holder = now.holder
-    if not holder or scene.told_holder != other(holder):
+    if not holder or scene.heard.holder != other(holder):
         return None
     if scene.before.holder == holder and now.p_swing >= SETTLED:
         return None  # it came during a cooldown, and is already in doubt
@@ -94,7 +97,7 @@ def swing_warning(scene: Scene) -> Cue | None:
     now, view, level = scene.view.update, scene.view, scene.rules.swing_chance
     if now.p_swing < level or not now.holder:
         return None
-    if now.holder != (scene.told_holder if "swing" in scene.rules.kinds else scene.before.holder):
+    if now.holder != (scene.heard.holder if "swing" in scene.rules.kinds else scene.before.holder):
         return None  # it would warn of a return to what the coach believes already
     if scene.before.p_swing >= level and not scene.rules.changeover:
         return None
@@ -104,112 +107,96 @@ def swing_warning(scene: Scene) -> Cue | None:
 
 
 def win_chance(scene: Scene) -> Cue | None:
-    view, told = scene.view, scene.told_chance
+    view, told = scene.view, scene.heard.chance
     now = view.chance
     if abs(now - told) < CHANCE_MARGIN:
         return None
-    if not any(min(now, told) < level <= max(now, told) for level in scene.rules.win_levels):
-        return None
-    way = "up" if now > told else "down"
-    line = f"{view.us}'s chance of winning is {way} to {percent(now)}, from {percent(told)}"
-    return Cue(line, good=now > told)
+    for level in scene.rules.win_levels:
+        if (now < level) != (told < level):
+            change = f"{'up' if now > told else 'down'} to {percent(now)}, from {percent(told)}"
+            return Cue(f"{view.us}'s chance of winning is {change}", good=now > told)
+    return None
 
 
 def big_point(scene: Scene) -> Cue | None:
-    view, now, level = scene.view, scene.view.update, scene.rules.importance
+    view, now = scene.view, scene.view.update
     if scene.rules.changeover:
-        played = zip([scene.before, *scene.news], scene.news, strict=False)
-        winners = [to.winner for at, to in played if at.importance >= level and to.winner]
-        won = winners.count(view.side)
-        if len(winners) == 1:
-            return Cue(
-                f"{view.us} {'won' if won else 'lost'} the one big point since the last sit-down"
-            )
-        return (
-            Cue(f"{view.us} won {won} of {len(winners)} big points since the last sit-down")
-            if winners
-            else None
-        )
-    if now.importance < level:
+        return _big_points_played(scene)
+    if now.importance < scene.rules.importance:
         return None
     if_lost = view.chance - view.ours(now.p_point) * now.importance
     stakes = f"{percent(if_lost + now.importance)} if won, {percent(if_lost)} if lost"
     return Cue(f"Big point next: {view.us}'s chance is {stakes}", _chances_held(view))
 
 
-def run(scene: Scene) -> Cue | None:
-    length, view = scene.rules.run, scene.view
-    if not any(abs(moment.streak) == length and moment.winner for moment in scene.news):
+def _big_points_played(scene: Scene) -> Cue | None:
+    played = zip([scene.before, *scene.news], scene.news, strict=False)
+    winners = [
+        to.winner for at, to in played if at.importance >= scene.rules.importance and to.winner
+    ]
+    if not winners:
         return None
-    peak = max(scene.news, key=lambda moment: abs(moment.streak))
-    won = (peak.streak > 0) == (view.side == 1)
-    who = view.verb(view.side, "has", "have") if peak == scene.news[-1] else view.us
-    return Cue(f"{who} {'won' if won else 'lost'} {abs(peak.streak)} points in a row", good=won)
+    won = winners.count(scene.view.side)
+    tally = f"won {won} of {len(winners)} big points"
+    if len(winners) == 1:
+        tally = f"{'won' if won else 'lost'} the one big point"
+    return Cue(f"{scene.view.us} {tally} since the last sit-down")
+
+
+def run(scene: Scene) -> Cue | None:
+    view = scene.view
+    for moment in scene.news:
+        if abs(moment.streak) == scene.rules.run and moment.winner:
+            peak = max(scene.news, key=lambda each: abs(each.streak))
+            won = (peak.streak > 0) == (view.side == 1)
+            who = view.verb(view.side, "has", "have") if peak == scene.news[-1] else view.us
+            line = f"{who} {'won' if won else 'lost'} {abs(peak.streak)} points in a row"
+            return Cue(line, good=won)
+    return None
 
 
 def serve_speed(scene: Scene) -> Cue | None:
     view = scene.view
-    if not any(moment.first_serve_kmh and moment.server == view.side for moment in scene.news):
+    for moment in scene.news:
+        if moment.first_serve_kmh and moment.server == view.side:
+            break
+    else:
         return None
-    serves = scene.history.first_serves(view.side)
-    if len(serves) < BASELINE_SERVES + RECENT_SERVES:
+    drop = scene.step.slowdown(view.side)
+    if not drop or drop.seq <= scene.heard.speed_seq:
         return None
-    if serves[-RECENT_SERVES][0] <= scene.told_speed:
+    if drop.lately > drop.usual * (1 - scene.rules.speed_drop):
         return None
-    speeds = [kmh for _, kmh in serves]
-    earlier = speeds[:-RECENT_SERVES]
-    usual, lately = fmean(earlier), fmean(speeds[-RECENT_SERVES:])
-    if usual - lately < scene.rules.speed_drop * usual:
-        return None
-    error = (variance(earlier) * (1 / RECENT_SERVES + 1 / len(earlier))) ** 0.5
-    if usual - lately < SPEED_ERRORS * error:
-        return None
+    lately, usual = round(drop.lately), round(drop.usual)
     return Cue(
-        f"{view.us}'s first serve is down {round(usual) - round(lately)} km/h",
-        (f"The last {RECENT_SERVES} averaged {lately:.0f} km/h, against {usual:.0f} earlier",),
+        f"{view.us}'s first serve is down {usual - lately} km/h",
+        (f"The last {RECENT_SERVES} averaged {lately} km/h, against {usual} earlier",),
         good=False,
     )
 
 
-_IN_PLAY: dict[Kind, Callable[[Scene], Cue | None]] = {
-    "swing": swing,
-    "swing_warning": swing_warning,
-    "win_chance": win_chance,
-    "big_point": big_point,
-    "run": run,
-    "serve_speed": serve_speed,
-}
+# In order of rank.
+_IN_PLAY: tuple[tuple[Kind, Callable[[Scene], Cue | None]], ...] = (
+    ("swing", swing),
+    ("swing_warning", swing_warning),
+    ("win_chance", win_chance),
+    ("big_point", big_point),
+    ("run", run),
+    ("serve_speed", serve_speed),
+)
 
 
 def cues_in_play(scene: Scene, kinds: frozenset[Kind]) -> dict[Kind, Cue]:
-    """Each of `kinds` that holds now, other than results, in order of rank."""
-    return {
-        kind: cue
-        for kind in KINDS
-        if kind in kinds and kind in _IN_PLAY and (cue := _IN_PLAY[kind](scene))
-    }
+    """Each of `kinds` that holds now, other than results."""
+    return {kind: cue for kind, find in _IN_PLAY if kind in kinds and (cue := find(scene))}
 
 
-def recent_form(view: View, history: History) -> tuple[str, ...]:
-    """The most one-sided stretch of the latest points, if there is one."""
-    winners = []
-    for moment in reversed(history.latest(FORM_POINTS)):
-        if not moment.winner:
-            break
-        winners.append(moment.winner)
-    stretches = [
-        (winners[:count].count(player), count, player)
-        for count in range(3, len(winners) + 1)
-        for player in (1, 2)
-        if winners[count - 1] == player
-    ]
-    if not stretches:
+def recent_form(view: View, step: Step) -> tuple[str, ...]:
+    if step.form is None:
         return ()
-    won, count, player = max(stretches, key=lambda s: (2 * s[0] - s[1]) / s[1] ** 0.5)
-    if 2 * won - count < 2:
-        return ()
-    share = "the last" if won == count else f"{won} of the last"
-    return (f"{view.verb(player, 'has', 'have')} won {share} {count} points",)
+    player, won, points = step.form
+    share = "the last" if won == points else f"{won} of the last"
+    return (f"{view.verb(player, 'has', 'have')} won {share} {points} points",)
 
 
 def chance_now(view: View) -> str:

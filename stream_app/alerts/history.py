@@ -1,12 +1,15 @@
 """What alerts need to remember of a match, kept small: every live match has one."""
 
 import struct
-from typing import NamedTuple
+from itertools import starmap
+
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from stream_app.outputs import Update
 
 
-class Moment(NamedTuple):
+class Moment(Struct, frozen=True, gc=False):
     """A match after one message that still stands. A player, or a speed, is 0 for none."""
 
     seq: int
@@ -42,13 +45,14 @@ class History:
     def back(self, steps: int) -> Moment:
         """The moment `steps` before the latest, or the oldest one known."""
         offset = max(0, len(self._packed) - (steps + 1) * _LAYOUT.size)
-        return Moment._make(_LAYOUT.unpack_from(self._packed, offset))
+        return Moment(*_LAYOUT.unpack_from(self._packed, offset))
 
     def latest(self, count: int) -> list[Moment]:
-        return list(map(Moment._make, _LAYOUT.iter_unpack(self._packed[-count * _LAYOUT.size :])))
+        return list(starmap(Moment, _LAYOUT.iter_unpack(self._packed[-count * _LAYOUT.size :])))
 
-    def all(self) -> list[Moment]:
-        return self.latest(len(self))
+    def since_changeover(self) -> list[Moment]:
+        steps = (back for back in range(1, len(self)) if self.back(back).changeover)
+        return self.latest(next(steps, len(self)) + 1)
 
     def first_serves(self, server: int) -> list[tuple[int, float]]:
         """The seq and speed of each first serve of this player's that went in and was timed."""
@@ -64,13 +68,14 @@ class History:
             if not self._packed:
                 self._append(update)
         elif update.cause == "amend":
-            moment = self.back(0)._replace(
+            moment = replace(
+                self.back(0),
                 holder=update.holder or 0,
                 p_match=update.p_match,
                 p_swing=update.p_swing,
                 importance=update.importance,
             )
-            self._packed[-_LAYOUT.size :] = _LAYOUT.pack(*moment)
+            self._packed[-_LAYOUT.size :] = _LAYOUT.pack(*astuple(moment))
 
     def _append(self, update: Update) -> None:
         detail = update.detail

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from stream_app.alerts.history import History
 from stream_app.alerts.notices import Notice
+from stream_app.alerts.step import Reasons, Step
 from stream_app.alerts.subscriptions import Subscription
-from stream_app.alerts.watcher import Reasons, Step, Watcher
+from stream_app.alerts.watcher import Watcher
 from stream_app.outputs import IN_PLAY, Alert, Update
 from stream_app.ratings.names import mentions, search_words
 from stream_app.tennis.scoring import Player
@@ -90,7 +91,7 @@ class Matcher:
         before = history.back(0)
         history.record(update)
         reasons = self._reasons.get((key, update.seq), _NO_REASONS)
-        step = Step(update, previous, history, before, [history.back(0)], reasons)
+        step = Step(update, previous, history, before, history.back(0), reasons)
         for watcher in match.watchers:
             notices += watcher.tell(step)
         return notices

@@ -92,6 +92,8 @@ class Notifier:
             kind, _, name = key.partition("/")
             if isinstance(stored, Subscription):
                 self._matcher.subscribe(stored)
+                for destination in stored.destinations:
+                    self._couriers.prepare(destination)
             elif kind == "subscription":
                 self._matcher.unsubscribe(name)
             elif isinstance(stored, Trial) and name in self._directory.subscriptions:

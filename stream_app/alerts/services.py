@@ -11,6 +11,7 @@ import re
 import sys
 import threading
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -54,7 +55,9 @@ _thread = threading.local()
 
 def load(url: str) -> NotifyBase | None:
     """Apprise's plugin for this URL. Nothing is sent, and no file is read."""
-    return Apprise.instantiate(url, asset=_ASSET)
+    with suppress(Exception):  # whatever its parser raises could quote the URL
+        return Apprise.instantiate(url, asset=_ASSET)
+    return None
 
 
 async def send(networks: Networks, destination: Destination, notice: Notice) -> Attempt:
@@ -64,11 +67,10 @@ async def send(networks: Networks, destination: Destination, notice: Notice) -> 
     def work() -> None:
         if done.set_running_or_notify_cancel():
             sending = _thread.sending = _Sending(networks)
-            sent = False
             try:
-                sent = _notify(destination, notice)
-            finally:
-                done.set_result(DELIVERED if sent else sending.failure)
+                done.set_result(DELIVERED if _notify(destination, notice) else sending.failure)
+            except Exception as error:
+                done.set_exception(error)
 
     # Not a pool: destinations that hang would fill it, and would hold up the process's exit.
     threading.Thread(target=work, daemon=True).start()

@@ -1,12 +1,11 @@
 """One subscription in one match: what to say, when to keep quiet, and what to take back."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from stream_app.alerts import cues
-from stream_app.alerts.cues import Cue, Scene
-from stream_app.alerts.history import History, Moment
+from stream_app.alerts.cues import Cue, Heard, Scene
 from stream_app.alerts.notices import MAX_REASONS, Notice, notice_id
+from stream_app.alerts.step import Step
 from stream_app.alerts.subscriptions import RESULTS, Kind, Subscription
 from stream_app.alerts.view import View, one_line
 from stream_app.outputs import IN_PLAY, Update
@@ -16,20 +15,8 @@ from stream_app.tennis.scoring import Player
 LASTING_MS = 30 * 60_000
 LABELS = {"live": "", "replay": "[Replay] ", "simulated": "[Simulated] "}
 
-# The engine's reasons for its own alerts at one update, by kind.
-Reasons = Mapping[str, tuple[str, ...]]
+_NOT_BEGUN = Heard(0.5, None)
 _SWING = frozenset[Kind]({"swing"})
-
-
-class Step(NamedTuple):
-    """One update of a match. `before` was the latest moment until it came, and `news` is now."""
-
-    update: Update
-    previous: Update
-    history: History
-    before: Moment
-    news: list[Moment]
-    reasons: Reasons
 
 
 class Told(NamedTuple):
@@ -47,24 +34,24 @@ class Told(NamedTuple):
 
 
 class Watcher:
-    __slots__ = ("_first_chance", "_first_holder", "_told", "side", "subscription")
+    """`_first` is how the match stood when the watch began, which the coach is taken to know."""
+
+    __slots__ = ("_first", "_heard", "_holder_at", "_quiet_from", "_told", "side", "subscription")
 
     def __init__(self, subscription: Subscription, side: Player) -> None:
         self.subscription = subscription
         self.side = side
         self._told: list[Told] = []
-        self._first_chance: float | None = None
-        self._first_holder: tuple[int, Player | None] = (0, None)  # with its point_no
+        self._heard = self._first = _NOT_BEGUN
+        self._holder_at = 0
+        self._quiet_from: Told | None = None
 
     def tell(self, step: Step) -> list[Notice]:
         update = step.update
         if update.time < self.subscription.since:
             return []
-        if self._first_chance is None:
-            self._first_chance = View(update, self.side).ours(step.previous.p_match)
-            self._first_holder = (step.previous.point_no, step.previous.holder)
-        if not self._first_holder[1] or self._first_holder[0] > update.point_no:
-            self._first_holder = (update.point_no, update.holder)
+        if self._first.holder is None or self._holder_at > update.point_no:
+            self._note_beginning(step)
         notices = []
         if update.cause != "point":
             why = (
@@ -74,6 +61,28 @@ class Watcher:
         if found := self._find(step, corrected=bool(notices)):
             notices.append(self._announce(step, found))
         return notices
+
+    def _note_beginning(self, step: Step) -> None:
+        """Nobody holds the momentum at first, and the first to take it makes no swing."""
+        chance, known = self._first.chance, step.update
+        if self._first is _NOT_BEGUN:
+            chance = View(step.previous, self.side).chance
+            known = step.previous if step.previous.holder else known
+        self._first, self._holder_at = Heard(chance, known.holder), known.point_no
+        self._recall()
+
+    def _recall(self) -> None:
+        """Work out from the alerts that stand what the coach knows, and when the cooldown began."""
+        heard = self._heard = Heard(self._first.chance, self._first.holder)
+        self._quiet_from = None
+        for told in self._told:
+            heard.chance = told.chance
+            if "swing" in told.kinds:
+                heard.holder = told.holder
+            if "serve_speed" in told.kinds:
+                heard.speed_seq = told.seq
+            if "swing" in told.kinds or told.kinds[0] not in RESULTS:
+                self._quiet_from = told
 
     def _find(self, step: Step, *, corrected: bool) -> dict[Kind, Cue]:
         update, previous, rules = step.update, step.previous, self.subscription.rules
@@ -95,32 +104,19 @@ class Watcher:
             return cues.cues_in_play(self._scene(step), kinds)
         return {}
 
-    def _awake(self, update: Update) -> frozenset[Kind]:
+    def _awake(self, update: Update) -> frozenset[Kind] | None:
         """The kinds that the cooldown lets through. A swing may always confirm its warning."""
-        rules = self.subscription.rules
-        for told in reversed(self._told):
-            if update.point_no - told.point_no >= rules.cooldown:
-                break
-            if "swing" in told.kinds or told.kinds[0] not in RESULTS:
-                return rules.kinds & _SWING if told.kinds[0] == "swing_warning" else frozenset()
-        return rules.kinds
+        rules, last = self.subscription.rules, self._quiet_from
+        if last is None or update.point_no - last.point_no >= rules.cooldown:
+            return rules.kinds
+        return rules.kinds & _SWING if last.kinds[0] == "swing_warning" else None
 
     def _scene(self, step: Step) -> Scene:
         rules = self.subscription.rules
-        before, news = step.before, step.news
+        before, news = step.before, [step.now]
         if rules.changeover:
-            moments = step.history.all()
-            rests = [n for n, moment in enumerate(moments[:-1]) if moment.changeover]
-            before, *news = moments[rests[-1] if rests else 0 :]
-        chance, holder, speed = self._first_chance or 0.0, self._first_holder[1], -1
-        for told in self._told:
-            chance = told.chance
-            if "swing" in told.kinds:
-                holder = told.holder
-            if "serve_speed" in told.kinds:
-                speed = told.seq
-        view = View(step.update, self.side)
-        return Scene(view, rules, step.history, before, news, chance, holder, speed)
+            before, *news = step.since_changeover
+        return Scene(step, View(step.update, self.side), rules, self._heard, before, news)
 
     def _announce(self, step: Step, found: dict[Kind, Cue]) -> Notice:
         update, engine, view = step.update, step.reasons, View(step.update, self.side)
@@ -130,7 +126,7 @@ class Watcher:
             if kind in engine and not self.subscription.rules.changeover:
                 reasons += map(one_line, engine[kind])
             elif "run" not in found and kind != "serve_speed":
-                reasons += cues.recent_form(view, step.history)
+                reasons += cues.recent_form(view, step)
             if kind != "big_point" and "win_chance" not in found:
                 reasons[MAX_REASONS - 1 :] = [cues.chance_now(view)]
         identity = notice_id(self.subscription.id, update.match_id, update.run, update.seq)
@@ -148,6 +144,7 @@ class Watcher:
                 result=_result(kind, update, sets),
             )
         )
+        self._recall()
         return self._notice(update, identity, kind, cue._replace(reasons=tuple(reasons)))
 
     def withdraw_all(self, update: Update) -> list[Notice]:
@@ -155,6 +152,7 @@ class Watcher:
 
     def _withdraw(self, update: Update, fallen: list[Told], why: str) -> list[Notice]:
         self._told = [told for told in self._told if told not in fallen]
+        self._recall()
         return [
             self._notice(
                 update, notice_id(told.id), None, Cue(f"Withdrawn: {told.line}", (why,)), told.id
