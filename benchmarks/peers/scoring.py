@@ -1,0 +1,38 @@
+"""What every peer runs: our engine and our ONNX models, with the worker's collector settings."""
+
+import gc
+import sys
+from collections.abc import Iterable, MutableMapping
+
+from stream_app.bundle import Bundle, load_bundle
+from stream_app.engine import Engine, Match
+from stream_app.kafka import topics
+from stream_app.messages import decode, encode
+from stream_app.worker.app import YOUNG_OBJECTS
+
+Output = tuple[str, bytes, bytes]  # topic, key, value
+
+
+def arguments() -> tuple[str, str]:
+    """The broker, and a fresh folder for state, whose name also serves as the consumer group."""
+    return sys.argv[1], sys.argv[2]
+
+
+class Scorer:
+    def __init__(self, bundle: Bundle | None = None) -> None:
+        self._engine = Engine(bundle or load_bundle())
+        self._engine.warm_up()
+        self.changed: set[str] = set()
+        gc.freeze()
+        gc.set_threshold(YOUNG_OBJECTS)
+
+    def __call__(
+        self, matches: MutableMapping[str, Match], records: Iterable[tuple[bytes, int]]
+    ) -> list[Output]:
+        out = self._engine.process(matches, [(decode(value), time) for value, time in records])
+        self.changed |= out.changed
+        return [
+            (topic, output.match_id.encode(), encode(output))
+            for topic, outputs in ((topics.UPDATES, out.updates), (topics.ALERTS, out.alerts))
+            for output in outputs
+        ]
