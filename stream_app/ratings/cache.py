@@ -9,15 +9,11 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-from platformdirs import user_cache_path
 
+from stream_app.local.runtime import cache_folder
 from stream_app.ratings.ledger import Entrant, Ledger
 
 KEPT = 6
-
-
-def folder() -> Path:
-    return user_cache_path("matchflow", appauthor=False) / "ratings"
 
 
 def fingerprint(files: Iterable[Path], *settings: object) -> str:
@@ -30,7 +26,7 @@ def fingerprint(files: Iterable[Path], *settings: object) -> str:
 
 def cached(key: str, build: Callable[[], Ledger]) -> Ledger:
     """A cache that is damaged or cannot be written costs only time."""
-    file = folder() / f"{key}.npz"
+    file = cache_folder() / "ratings" / f"{key}.npz"
     with contextlib.suppress(OSError, ValueError, EOFError, zipfile.BadZipFile):
         with file.open("rb") as stream:
             arrays = dict(np.load(stream))

@@ -1,7 +1,6 @@
 import pytest
 
 from stream_app.bundle import load_bundle
-from stream_app.ratings import cache
 from stream_app.ratings.history import History
 from stream_app.ratings.results import read_results
 from tests.ratings.seasons import seasons, write
@@ -9,7 +8,7 @@ from tests.ratings.seasons import seasons, write
 
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "folder", lambda: tmp_path / "cache")
+    monkeypatch.setenv("MATCHFLOW_CACHE_DIR", str(tmp_path / "cache"))
 
 
 @pytest.fixture(scope="package")

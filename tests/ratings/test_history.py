@@ -2,7 +2,6 @@ import datetime
 
 import pytest
 
-from stream_app.ratings import cache
 from stream_app.ratings.features import FEATURES
 from stream_app.ratings.history import History
 from stream_app.ratings.results import read_results
@@ -168,7 +167,7 @@ def test_the_cache_follows_the_files_and_survives_damage(history, tmp_path):
 
     expected = history.prior(match, AFTERWARDS)
     assert read() == read() == expected
-    (stored,) = cache.folder().iterdir()
+    (stored,) = (tmp_path / "cache").rglob("*.npz")
     stored.write_bytes(stored.read_bytes()[:500])
     assert read() == expected
     write(folder, rewritten(seasons(), MONDAY))

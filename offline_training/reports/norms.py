@@ -1,0 +1,58 @@
+"""What is usual on each tour. benchmarks/tour_norms.py measures it."""
+
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+import polars as pl
+from msgspec import Struct
+
+from offline_training.reports import rates
+from offline_training.reports.evidence import measure
+from offline_training.reports.habits import HABITS
+from offline_training.reports.rates import Rate
+
+FILE = Path(__file__).with_name("norms.json")
+
+LEVEL = (
+    rates.SERVE, rates.RETURN, rates.HOLDS, rates.BREAKS, rates.FIRST_IN, rates.FIRST_WON,
+    rates.SECOND_WON, rates.SECOND_RETURN, rates.ACES, rates.DOUBLE_FAULTS, rates.WINNERS,
+    rates.ERRORS, rates.NET, rates.LONG_RALLIES,
+)  # fmt: skip
+RECORD = (
+    rates.BREAKS_BACK, rates.CONSOLIDATES, rates.SERVES_OUT, rates.SAVED, rates.CONVERTED,
+    rates.TIEBREAKS, rates.REBOUNDS, rates.DECIDERS,
+    Rate("Momentum lost while serving", rates.serving, pl.col("loses_momentum")),
+    Rate("Momentum gained while serving", rates.serving, pl.col("gains_momentum")),
+)  # fmt: skip
+
+
+class Norm(Struct, frozen=True):
+    """A tour's share for each rate and its effect for each habit, by label."""
+
+    matches: int
+    rates: dict[str, float]
+    habits: dict[str, float]
+
+
+class Norms(Struct, frozen=True, kw_only=True):
+    v: Literal[1] = 1
+    credit: str
+    tours: dict[str, Norm]
+
+
+def measure_norm(points: pl.DataFrame) -> Norm:
+    """From many players' points, pooled."""
+    counts = {rate.label: rates.count(points, rate) for rate in (*LEVEL, *RECORD)}
+    effects = {habit.label: measure(points, habit) for habit in HABITS}
+    return Norm(
+        matches=points["match"].n_unique() // 2,
+        rates={label: round(count.share, 4) for label, count in counts.items() if count.out_of},
+        habits={label: round(effect.size, 4) for label, effect in effects.items() if effect},
+    )
+
+
+@cache
+def shipped_norms() -> Norms:
+    return msgspec.json.decode(FILE.read_bytes(), type=Norms)

@@ -1,0 +1,122 @@
+"""Where a report's matches come from: files, or the archive of live matches."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from offline_training.reports.dossier import Dossier, Side, compile_dossier, spellings
+from offline_training.reports.review import PLAYERS
+from offline_training.reports.timeline import Timeline, play
+from replay.console import say
+from replay.readers.files import Tally, build, find_drafts
+from replay.recorded import MENDS, Draft, Hints, Note
+from stream_app.bundle import Bundle
+from stream_app.engine import Engine
+from stream_app.errors import MatchflowError
+from stream_app.messages import Message
+from stream_app.ratings.history import priors_from
+
+_NAMED_IN_AN_ERROR = 3
+
+
+class Record(NamedTuple):
+    """A match's input, the time of it in Unix ms or 0, and what was mended in it."""
+
+    messages: Sequence[Message]
+    time: int = 0
+    notes: Sequence[str] = ()
+
+
+class Listed(NamedTuple):
+    """A match that is not yet scored. `read` gives None for one that cannot be."""
+
+    match_id: str
+    players: tuple[str, ...]
+    read: Callable[[], Record | None]
+
+
+def in_files(
+    files: Sequence[Path], select: Sequence[str], hints: Hints, tally: Tally
+) -> Iterator[Listed]:
+    for draft in find_drafts(files, select, hints, tally):
+        yield Listed(draft.match_id, draft.players, partial(_read, draft, tally))
+
+
+def _read(draft: Draft, tally: Tally) -> Record | None:
+    built = build(draft)
+    if isinstance(built, Note):
+        tally.count(draft, [built])
+        return None
+    tally.count(draft, built.notes)
+    return Record(built.messages, notes=[str(note) for note in built.notes if note.kind in MENDS])
+
+
+def in_archive(
+    kafka: str | None, kafka_port: int, data_dir: Path, match_id: str | None = None
+) -> list[Listed]:
+    """Every stored match, or the latest run of one."""
+    from stream_app.kafka.archive import StoredMatch, stored_match, stored_matches
+    from stream_app.local.stored import stored_cluster
+
+    async def fetch() -> list[StoredMatch]:
+        async with stored_cluster(kafka, kafka_port, data_dir) as cluster:
+            if match_id is None:
+                return await stored_matches(cluster)
+            return [await stored_match(cluster, match_id)]
+
+    return [
+        Listed(match.match_id, match.players, partial(Record, match.messages, match.time))
+        for match in asyncio.run(fetch())
+    ]
+
+
+def only_match(listed: Iterable[Listed]) -> Record:
+    first, *others = listed
+    if others:
+        some = ", ".join(match.match_id for match in [first, *others][:_NAMED_IN_AN_ERROR])
+        raise MatchflowError(
+            f"there are {len(others) + 1} matches to choose from, such as {some}: "
+            "name one with --match ID (`matchflow replay FILE --list` shows them all)"
+        )
+    if (record := first.read()) is None:
+        raise MatchflowError(f"match {first.match_id} cannot be read")
+    return record
+
+
+def engine_for(bundle: Bundle, results: Path | None, *, alerts: bool) -> Engine:
+    return Engine(bundle, priors_from(bundle.ratings, results), alerts=alerts)
+
+
+def dossiers_on(typed: Sequence[str], listed: Iterable[Listed], engine: Engine) -> list[Dossier]:
+    """One for each name. Only these players' matches are scored."""
+    matches = list(listed)
+    people = [spellings(name, (n for match in matches for n in match.players)) for name in typed]
+    if len({names[0] for names in people}) < len(people):
+        raise MatchflowError(f"{typed[0]!r} and {typed[1]!r} are the same player")
+    wanted = {name for names in people for name in names}
+    timelines = [
+        timeline
+        for match in matches
+        if wanted & set(match.players) and (timeline := _timeline(match, engine))
+    ]
+    return [compile_dossier(names[0], _sides(timelines, names)) for names in people]
+
+
+def _timeline(match: Listed, engine: Engine) -> Timeline | None:
+    record = match.read()
+    try:
+        return play(engine, record.messages, record.time) if record else None
+    except MatchflowError as error:
+        say(f"{error} (skipped)")
+        return None
+
+
+def _sides(timelines: Iterable[Timeline], names: Sequence[str]) -> list[Side]:
+    return [
+        Side(match, player)
+        for match in timelines
+        for player, name in zip(PLAYERS, match.closing.players, strict=True)
+        if name in names
+    ]
