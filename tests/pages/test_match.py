@@ -44,7 +44,8 @@ async def test_statistics_count_the_points_that_stand(stack, umpire, open_page):
         },
     )
     turning_point = page.locator("#turning-points li")
-    await expect(turning_point).to_contain_text("Kovac won break point on a double fault")
+    await expect(turning_point).to_contain_text("Kovac converted break point")
+    await expect(turning_point).to_contain_text("Set 1, 0-0, 30-40 · double fault")
 
     told = await turning_point.text_content()
     await match.send(SetScore, sets=((6, 0), (5, 0)))

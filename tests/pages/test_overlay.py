@@ -131,6 +131,23 @@ async def test_it_hides_its_numbers_when_heartbeats_stop(spare_gateway, umpire, 
     await expect_score(page, "0 15", "0 0")
 
 
+async def test_it_hides_its_numbers_on_an_unhealthy_heartbeat(stack, umpire, open_page):
+    match = await umpire().start()
+    await match.points("1")
+    page = await open_page()
+    lines = []
+
+    def tap(line):
+        line.connect_to_server()
+        lines.append(line)
+
+    await page.route_web_socket(re.compile("/ws"), tap)
+    await page.goto(f"{stack.url}/overlay?match={match.id}")
+    await expect_score(page, "0 15", "0 0")
+    lines[-1].send('{"type": "heartbeat", "healthy": false}')
+    await expect_no_numbers(page)
+
+
 async def test_it_hides_its_numbers_while_a_point_is_missing(stack, umpire, open_page):
     match = await umpire().start()
     await match.points("1")

@@ -96,7 +96,7 @@ async def test_casparcg_can_load_update_play_and_stop_it(stack, umpire, open_pag
     await expect(page.locator(".bug")).to_be_visible()
     with pytest.raises(Error, match="scale=9: expected a number"):
         await configure(page, title="Final", scale=9)
-    await expect(page.locator(".bug .title")).to_be_empty()
+    await expect(page.locator(".bug .title")).to_have_text("Set 1")
 
     await page.evaluate("stop()")
     await expect(page.locator(".bug")).to_be_hidden()

@@ -41,7 +41,9 @@ function forecastTiles(update) {
     chanceTile(update.tiebreak ? "Tiebreak" : "This game", update.p_game),
     chanceTile("This set", update.p_set),
     tile("At stake", percent(update.importance), "of win chance rides on the next point"),
-    tile("Swing chance", percent(update.p_swing), "that momentum turns within six points"),
+    update.holder
+      ? tile("Swing chance", percent(update.p_swing), "that momentum turns within six points")
+      : tile("Swing chance", "–", "nobody holds the momentum yet"),
     tile("Run", Math.abs(update.streak), runText(update), runner(update)),
   ];
 }
@@ -56,7 +58,7 @@ function closingTiles({ latest, points }) {
   const low = winner && percents(lowest)[winner - 1];
   return [
     tile("Points", latest.point_no, "played in the match"),
-    tile("Swings", points.filter((point) => point.swing).length, "times momentum changed hands"),
+    tile("Swings", points.filter((point) => point.swing).length, "of momentum between the players"),
     winner && tile("Low point", low, `the worst that ${shortName(latest, winner)} stood`, winner),
   ];
 }

@@ -12,15 +12,8 @@ import {
 } from "../parts/words.js";
 
 const TURNING_POINTS = 5;
-const OUTCOMES = {
-  ace: "with an ace",
-  winner: "with a winner",
-  double_fault: "on a double fault",
-  unforced_error: "on an unforced error",
-  forced_error: "on a forced error",
-  penalty: "on a penalty",
-};
 
+const endingText = (point) => point.detail?.outcome?.replace("_", " ");
 const shift = (point) => Math.abs(point.after.p_match - point.before.p_match);
 
 /** At most one from a game, or a single long tiebreak would fill the list. */
@@ -35,11 +28,11 @@ export function turningPoints(points) {
     .slice(0, TURNING_POINTS);
 }
 
-function pointText({ winner, before, detail, ...point }) {
+function pointText({ winner, before, ...point }) {
   const held = (player) => before && flagText(before, player).toLowerCase();
   const [own, against] = [held(winner), held(3 - winner)];
-  const deed = own ? `won ${own}` : against ? `saved ${against}` : "won the point";
-  return [shortName(point, winner), deed, OUTCOMES[detail?.outcome]].filter(Boolean).join(" ");
+  const deed = own ? `converted ${own}` : against ? `saved ${against}` : "won the point";
+  return `${shortName(point, winner)} ${deed}`;
 }
 
 export function momentText(point) {
@@ -47,6 +40,7 @@ export function momentText(point) {
   const { serve_no: serve, speed_kmh: speed, rally } = point.detail ?? {};
   return dotted(
     pointText(point),
+    endingText(point),
     point.server && `${shortName(point, point.server)} served`,
     serve === 2 && "second serve",
     speed && `${Math.round(speed)} km/h`,
@@ -79,7 +73,7 @@ export function turningPointItem(point, place, goTo) {
     mark: place + 1,
     headline: pointText(point),
     figure: `${from} → ${to}`,
-    lines: [dotted(scoreText(point.before), `point ${point.point_no}`)],
+    lines: [dotted(scoreText(point.before), endingText(point))],
     onclick: () => goTo(point.point_no),
   });
 }

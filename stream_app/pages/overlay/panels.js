@@ -55,7 +55,8 @@ function bugPanel(options) {
     const namesOnly = !isCurrent(feed);
     reveal(latest, true);
     if (!latest || (latest === drawn.latest && namesOnly === drawn.namesOnly)) return;
-    setText(title, options.title || placeText(latest));
+    const set = !namesOnly && latest.status === "live" ? `Set ${latest.set_scores.length + 1}` : "";
+    setText(title, options.title || placeText(latest) || set);
     setText(state, stateText(feed));
     fill(board, scoreboard(latest, { previous: drawn.latest, fullNames, namesOnly }));
     flags.forEach((flag, index) => {

@@ -23,7 +23,7 @@ export function chanceBar(title) {
       setText(shares[index], share);
       fill(names[index], nameLines(shortName(update, index + 1)));
     });
-    first.style.width = `${chance * 100}%`;
+    first.style.transform = `translateX(${(chance - 1) * 100}%)`;
   }
 
   return { node, show };

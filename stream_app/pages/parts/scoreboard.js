@@ -25,9 +25,10 @@ function figure(kind, player, update, previous) {
 function figures(update, player, previous) {
   const isOn = isInPlay(update) && update.status !== "scheduled";
   const stoppedMidSet = !isOn && update.status !== "finished" && update.games1 + update.games2 > 0;
+  const isOnlyTiebreak = update.tiebreak && update.games1 + update.games2 === 0;
   return [
     update.set_scores.map((score) => finishedSet(score, player)),
-    (isOn || stoppedMidSet) && figure("games", player, update, previous),
+    (stoppedMidSet || (isOn && !isOnlyTiebreak)) && figure("games", player, update, previous),
     isOn && figure("points", player, update, previous),
   ];
 }
@@ -64,6 +65,10 @@ export function scoreboard(update, { previous, fullNames, namesOnly } = {}) {
 export function fitNames(root) {
   const names = Array.from(root.querySelectorAll(".name"));
   names.forEach((name) => name.classList.remove("long"));
-  const tooWide = names.filter((name) => name.scrollWidth > name.clientWidth);
-  tooWide.forEach((name) => name.classList.add("long"));
+  const shrink = () =>
+    names
+      .filter((name) => name.scrollWidth > name.clientWidth)
+      .forEach((name) => name.classList.add("long"));
+  shrink();
+  shrink(); // the score bug narrows with its names, and the bar below it with the bug
 }

@@ -4,7 +4,7 @@ import { el, fill } from "../dom.js";
 import { badges, flags, refitNames } from "../site.js";
 import { chanceBar } from "./chance.js";
 import { scoreboard } from "./scoreboard.js";
-import { dotted, isInPlay, placeText } from "./words.js";
+import { dotted, isInPlay } from "./words.js";
 
 export function matchSummary({ fullNames }) {
   const heading = el("div", { class: "summary-heading" });
@@ -16,7 +16,7 @@ export function matchSummary({ fullNames }) {
   function show(update, isStalled) {
     const note = update.status === "live" ? update.tiebreak && "Tiebreak" : update.status_reason;
     const isDoubles = update.players[0].includes("/");
-    const place = dotted(note, placeText(update));
+    const place = dotted(note, update.court, update.event);
     fill(heading, badges(update, isStalled), el("span", { class: "place" }, place), flags(update));
     fill(board, scoreboard(update, { previous, fullNames: fullNames && !isDoubles }));
     bar.node.hidden = !isInPlay(update);
