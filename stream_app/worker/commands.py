@@ -1,5 +1,6 @@
 """`matchflow worker`."""
 
+import os
 from pathlib import Path
 
 import click
@@ -58,6 +59,9 @@ def worker(
     Example:
       matchflow worker --kafka localhost:9092 --health 9101
     """
+
+    # A worker is one core's work. Idle threads of NumPy or LightGBM would spin on the others.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
     async def main() -> None:
         with roles.stopping_at_once():

@@ -1,6 +1,7 @@
 import asyncio
 import json
 
+from stream_app.outputs import IN_PLAY
 from tests.faults.rig import Viewer, healthy, until, watching
 
 # `run` is the replay's start time, and a table writes the finished sets as text.
@@ -22,11 +23,13 @@ async def test_all_contest_matches_at_once_reach_viewers_as_analyze_gives_them(
         replay = await asyncio.to_thread(roles.run, "replay", file, "--speed", "max")
         assert replay.returncode == 0, replay.stderr
         await until(
-            lambda: all(v.updates and v.updates[-1]["match_winner"] for v in viewers.values()),
+            lambda: all(
+                v.updates and v.updates[-1]["status"] not in IN_PLAY for v in viewers.values()
+            ),
             "the last points",
         )
 
-    points = [u for viewer in viewers.values() for u in viewer.updates if u["cause"] != "start"]
+    points = [u for viewer in viewers.values() for u in viewer.updates if u["winner"]]
     shared = (rows[0].keys() & points[0].keys()) - WRITTEN_OTHERWISE
     assert {"seq", "points1", "momentum", "p_match", "p_swing", "model"} <= shared
     for point, row in zip(points, rows, strict=True):
