@@ -52,3 +52,8 @@ def examples(matches: Iterable[RecordedMatch], priors: Priors) -> Iterator[Examp
 
 def no_priors(start: Start, today: datetime.date) -> None:
     """For examples, which carry their own."""
+
+
+def fingerprints_in(marks: bytes) -> set[bytes]:
+    """Those of a bundle's `TRAINED_ON` file."""
+    return {marks[n : n + FINGERPRINT_BYTES] for n in range(0, len(marks), FINGERPRINT_BYTES)}

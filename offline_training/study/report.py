@@ -1,0 +1,29 @@
+"""The findings as one page."""
+
+from pathlib import Path
+
+from offline_training.reports.page import templates
+from offline_training.study import charts, figures, wording
+from offline_training.study.findings import Findings
+from offline_training.study.verdict import verdict
+
+
+def render(findings: Findings) -> str:
+    environment = templates(Path(__file__).with_name("templates"))
+    environment.filters.update(wording.FILTERS)
+    return environment.get_template("study.html").render(
+        title="Is momentum real?",
+        kind="Study",
+        data=findings.data,
+        found=findings.sections,
+        unsupported=findings.unsupported,
+        verdict=verdict,
+        charts=charts,
+        figures=figures,
+    )
+
+
+def summary(findings: Findings) -> str:
+    if streaks := findings.sections.get("streaks"):
+        return ". ".join(verdict(streaks.outcome.effects.effect))
+    return findings.unsupported["streaks"]
