@@ -1,5 +1,6 @@
 """`analyze`: files through the engine to a table, a batch at a time and on every core."""
 
+import gc
 import multiprocessing
 import os
 import shutil
@@ -10,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
@@ -32,6 +33,7 @@ SUFFIXES = (".csv", ".parquet", ".jsonl")
 BATCH_POINTS = 20_000
 ENGINE_POINTS = 4_000
 BATCHES_WORTH_PROCESSES = 6
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,8 +142,22 @@ def _run_all(jobs: Iterator[Job], processes: int) -> Generator[tuple[Job, Done],
         pool.shutdown(cancel_futures=True)
 
 
+@contextmanager
+def tuned_process() -> Iterator[None]:
+    """Collect garbage seldom, since a batch makes no cycles, and let SIGTERM clean up."""
+    thresholds = gc.get_threshold()
+    handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        signal.signal(signal.SIGTERM, handler)
+
+
 def _become_a_helper() -> None:
     """Leave Ctrl-C to the parent, and end when it does."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     os.environ["POLARS_MAX_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 

@@ -1,9 +1,7 @@
 """`matchflow demo`, `replay`, `analyze` and `data`."""
 
 import os
-import signal
-import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Awaitable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -134,32 +132,43 @@ def demo(
     data_dir, model = settings["data_dir"], settings["model"]
     paths = files or (fetching.fetched_files(data_dir, how["select"]) if how["select"] else None)
 
-    def prepare() -> "list[Script]":
+    def ready() -> "Iterator[Script]":
         from replay.console import reporting
         from replay.programme import scripts, simulated_scripts
         from replay.readers import read_matches
 
         if not paths:
-            return list(simulated_scripts(seed, cue, model))
+            yield from simulated_scripts(seed, cue, model)
+            return
         results = options.results_folder(settings["results"], data_dir)
         with reporting() as tally:
-            return list(scripts(read_matches(paths, tally=tally, **how), cue, model, results))
+            yield from scripts(read_matches(paths, tally=tally, **how), cue, model, results)
 
-    async def main() -> None:
-        preparing = asyncio.create_task(asyncio.to_thread(prepare))
+    async def show(opening: "Awaitable[list[Script]]", later: "Iterator[Script]") -> None:
         async with running(**settings) as stack:
             from replay.playing import Replayer
 
-            ready = await preparing
-            replayer = Replayer(ready, speed=speed, loop=loop or not paths, at_once=at_once)
+            first = await opening
+            again = loop or not paths
+            replayer = Replayer(chain(first, later), speed=speed, loop=again, at_once=at_once)
             await stack.healthy()
-            link = stack.link("/match", match=ready[0].start.match_id)
             stack.announce()
-            click.echo(f"\nPlaying {_billing(ready, at_once)}\nWatch it at {link}")
+            link = stack.link("/match", match=first[0].start.match_id)
+            click.echo(f"\nPlaying {_billing(first, at_once)}\nWatch it at {link}")
             await replayer.play(stack.cluster)
             if not replayer.quit:
                 click.echo("The replay has ended. The pages stay up until Ctrl-C.")
                 await stack.wait()
+
+    async def main() -> None:
+        """Files are read while the stack boots, and a bad one stops the boot."""
+        matches = ready()
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                first = tasks.create_task(asyncio.to_thread(lambda: list(islice(matches, at_once))))
+                await show(first, matches)
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
 
     roles.run("demo", main)
 
@@ -214,15 +223,14 @@ def analyze(
       matchflow analyze 2023-wimbledon-points.csv --out wimbledon.csv
       matchflow analyze season/ --match Swiatek --out swiatek.parquet
     """
-    from replay.analysis import STDOUT, check_output, write_analysis
+    from replay.analysis import STDOUT, check_output, tuned_process, write_analysis
     from replay.console import progress, reporting, say
     from replay.readers.files import find_drafts, list_files
     from replay.recorded import Hints
 
     paths = list_files(files)
     check_output(out, paths)
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # to clean up
-    with reporting(verbose) as tally:
+    with tuned_process(), reporting(verbose) as tally:
         with progress("Analyzing") as show:
             rows = write_analysis(
                 find_drafts(paths, list(select), Hints(**hints), tally),

@@ -1,5 +1,6 @@
 """What the commands print about the files that they read."""
 
+import shutil
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -52,7 +53,8 @@ def say(text: str) -> None:
 def show_status(text: str) -> None:
     """Rewrite the terminal's last line."""
     if sys.stderr.isatty():
-        click.echo(f"\r\x1b[K{text}", file=sys.stderr, nl=False)
+        width = shutil.get_terminal_size().columns - 1
+        click.echo(f"\r\x1b[K{text[:width]}", file=sys.stderr, nl=False)
 
 
 @contextmanager

@@ -91,7 +91,7 @@ def to_frame(updates: Iterable[Update]) -> pl.DataFrame:
     frame = pl.DataFrame(
         [
             *_columns(after, OF_THE_POINT),
-            *_columns([update.detail or _NO_DETAIL for update in after], OF_THE_SHOTS),
+            *_detail_columns(after),
             *_columns(before, dict.fromkeys(FORECASTS, pl.Float64), "_before"),
             pl.Series("set_scores", list(map(texts.get, sets)), pl.String),
             *frame.get_columns(),
@@ -105,6 +105,14 @@ def _match_row(last: Update) -> tuple[object, ...]:
         *(last.match_id, *last.players, last.status, last.match_winner, last.format, last.event),
         *(last.court, last.source, last.prior, last.model, last.run, last.v),
     )
+
+
+def _detail_columns(points: list[Update]) -> list[pl.Series]:
+    """Most files record little, so each distinct detail is converted once."""
+    places: dict[Detail | None, int] = {}
+    rows = [places.setdefault(update.detail, len(places)) for update in points]
+    distinct = _columns([detail or _NO_DETAIL for detail in places], OF_THE_SHOTS)
+    return pl.DataFrame(distinct)[pl.Series(rows, dtype=pl.UInt32)].get_columns()
 
 
 def _columns(records: Sequence[object], types: Types, suffix: str = "") -> list[pl.Series]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -57,8 +58,8 @@ else:
             typed = os.read(terminal, 64).decode(errors="ignore") if in_front() else ""
             if not typed:
                 loop.remove_reader(terminal)
-            for key in _ARROWS.get(typed, typed):
-                pressed(key)
+            for key in re.findall(r"\x1b\[.|.", typed):
+                pressed(_ARROWS.get(key, key))
 
         if not in_front():
             yield False

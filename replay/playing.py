@@ -23,7 +23,7 @@ BATCH = 2_000
 REST_BEFORE_LOOP = 8.0
 BROKER_PATIENCE = 60.0
 SLOWEST, FASTEST = 0.125, 4_096.0
-KEYS = "space pause, n next point, + - speed, q quit"
+KEYS = "space pause, n step, +/- speed, q quit"
 
 
 class Replayer:
@@ -85,7 +85,7 @@ class Replayer:
             )
             self._fill()
             state = "paused" if self.paused else "max" if rate == math.inf else f"{self.speed:g}x"
-            status = f"{state}: {schedule.points_sent:,} points sent, {schedule.in_play} in play"
+            status = f"{state}: {schedule.points_sent:,} points, {schedule.in_play} in play"
             show_status(status + f"  ({KEYS})" * has_keys)
             due = schedule.next_due
             if due is not None and (due <= clock or self._steps):

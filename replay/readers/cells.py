@@ -4,9 +4,11 @@ import datetime
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TypeVar
+from unicodedata import normalize
 
 from replay.recorded import Kind, Note
 from stream_app.messages import Ending, Outcome
@@ -34,8 +36,15 @@ _ENDINGS: dict[Ending, str] = {
     "walkover": r"\bw/?o\b|\bwalk ?over",
     "default": r"\bdef(\b|ault)|\bdisq",
 }
-_DATES = ("%Y-%m-%d", "%Y%m%d", "%Y/%m/%d", "%d %b %y", "%d-%b-%y", "%d %b %Y", "%d-%b-%Y")
-_DATES_IN_FULL = ("%d %B %Y", "%B %d, %Y", "%b %d, %Y", "%d.%m.%Y", "%Y-%m-%d %H:%M:%S")
+_DATES = (
+    *("%Y %m %d", "%Y%m%d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y"),
+    *("%d %b %y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"),
+)
+_SPREADSHEET_DAY_ZERO = datetime.date(1899, 12, 30)
+
+
+class Unclear(ValueError):
+    """A cell that cannot be read, with advice on how to write it."""
 
 
 def number(text: str) -> float:
@@ -91,13 +100,17 @@ def ending(text: str) -> Ending | None:
 
 @lru_cache(maxsize=4_096)
 def day(text: str) -> datetime.date:
-    """A date in a form that cannot be mistaken. 01/02/2024 can, so it is refused."""
-    for form in _DATES + _DATES_IN_FULL:
-        try:
-            return datetime.datetime.strptime(text, form).date()
-        except ValueError:
-            continue
-    raise ValueError(text)
+    """A date in a form that can be only one day. 01/02/2024 can be two, so it is refused."""
+    if re.fullmatch(r"[2-6][0-9]{4}", text):
+        return _SPREADSHEET_DAY_ZERO + datetime.timedelta(int(text))
+    plain_text = re.sub(r"[-/., ]+", " ", re.sub(r"[ tT]\d\d?:\d\d.*", "", text)).strip()
+    days = set()
+    for form in _DATES:
+        with suppress(ValueError):
+            days.add(datetime.datetime.strptime(plain_text, form).date())
+    if len(days) != 1:
+        raise Unclear("write the day as 2024-02-01")
+    return days.pop()
 
 
 @dataclass(slots=True)
@@ -117,16 +130,17 @@ class Sheet:
         if column is None:
             return [None] * len(self.rows)
         values: dict[str, T | None] = {}
-        unreadable = set()
+        unreadable: dict[str, str] = {}
         for text in set(column):
             try:
                 values[text] = None if (bare := plain(text)) in BLANKS else parse(bare)
-            except (ValueError, KeyError):
+            except (ValueError, KeyError) as error:
                 values[text] = None
-                unreadable.add(text)
+                unreadable[text] = f": {error}" * isinstance(error, Unclear)
         if unreadable:
             places = [place for place, text in enumerate(column) if text in unreadable]
-            self.note(kind, f"cannot read {column[places[0]][:40]!r}", places, meaning)
+            first = column[places[0]]
+            self.note(kind, f"cannot read {first[:40]!r}{unreadable[first]}", places, meaning)
         return [values[text] for text in column]
 
     def first(self, meaning: str) -> str:
@@ -147,5 +161,6 @@ class Sheet:
                 self.cells[meaning] = tuple(column[place] for place in places)
 
 
+@lru_cache(maxsize=4_096)
 def plain(text: str) -> str:
-    return " ".join(text.casefold().split()).lstrip("'")
+    return " ".join(normalize("NFKC", text).casefold().split()).lstrip("'").rstrip(".")

@@ -89,8 +89,9 @@ def _named_players(
         )
         for side in "12"
     )
-    if first and second:
-        return first, second
+    if first or second:
+        others = hints.players or sides.UNNAMED
+        return first or others[0], second or others[1]
     charted = charting.read_id(match_id)
     return charted[1] if charted else hints.players
 
@@ -144,7 +145,7 @@ def _rows(sheet: Sheet, numbers: list[int | None], players: tuple[str, str]) -> 
     expected = 1
     for row, number in zip(rows, numbers, strict=True):
         row.missing = max((number or expected) - expected, 0)
-        expected = max(expected, (number or 0) + 1)
+        expected = max(expected, number + 1) if number else expected + bool(row.winner)
     last = add_scores(sheet, rows)
     _add_detail(sheet, rows)
     points, remarks, lost = [], [], 0

@@ -103,8 +103,8 @@ def _facts(
     if text := record.get("date"):
         try:
             date = cells.day(text)
-        except ValueError:
-            advice = f"cannot tell the day from {text[:40]!r}: write it as 2011-07-28"
+        except cells.Unclear as error:
+            advice = f"cannot read {text[:40]!r}: {error}"
             notes.append(Note("detail", advice, row, titles["date"]))
     if (text := cells.plain(record.get("winner", ""))) not in cells.BLANKS:
         try:
@@ -112,8 +112,8 @@ def _facts(
         except ValueError:
             notes.append(Note("detail", f"cannot read {text[:40]!r}", row, titles["winner"]))
     name = html.unescape(record.get("event", "")).removesuffix(".html")
-    qualifying = record.get("draw", "").casefold().startswith("q")
-    tour = _TOURS.get(record.get("tour", "").casefold())
+    qualifying = cells.plain(record.get("draw", "")).startswith("q")
+    tour = _TOURS.get(cells.plain(record.get("tour", "")))
     event = tour_event(name, date, tour, "Q" if qualifying else None, qualifying)
     ending = cells.ending(f"{record.get('score', '')} {record.get('status', '')}")
     return Facts(match_id, players, event, ending=ending, winner=winner, notes=notes)

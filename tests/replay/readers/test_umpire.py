@@ -64,6 +64,14 @@ def test_a_repeated_row_is_found_by_the_score_where_points_have_no_numbers(file)
     assert play_of(match) == play_of(PLAYED) and kinds(match) == ["extra points"]
 
 
+@pytest.mark.parametrize("place", [0, 30])
+def test_a_point_with_no_number_keeps_its_place(file, place):
+    rows = contest_rows(PLAYED)
+    rows[place]["point_no"] = "n/a"
+    match = read_one(write(file, rows))
+    assert play_of(match) == play_of(PLAYED) and not match.mended
+
+
 def test_a_server_who_changes_inside_a_game_is_reported_with_its_row(file):
     rows = slam_rows(PLAYED)
     rows[2]["PointServer"] = other(rows[2]["PointServer"])
