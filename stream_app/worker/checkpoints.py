@@ -50,7 +50,7 @@ class Checkpoint(Struct, frozen=True, gc=False):
     state: bytes | None
 
     def encode(self) -> bytes:
-        return _encode(self)
+        return bytes(memoryview(_encode(self)))  # a copy, without the encoder's spare room
 
     @staticmethod
     def decode(data: bytes) -> "Checkpoint":

@@ -33,6 +33,7 @@ from stream_app.worker.records import Record, Share
 
 CHANGELOG_WAIT_MS = 20  # other requests queue behind a fetch that is waiting for records
 HEARTBEAT = 0.5
+COMMIT_TIMEOUT = 2.0
 
 # Faust's services log each start and stop under the module that subclasses them.
 logging.getLogger(__name__).setLevel(logging.ERROR)
@@ -141,12 +142,15 @@ class Assignment:
                 await asyncio.sleep(0)
         consumer.pause(*self._changelog)
 
-    async def commit(self, positions: dict[int, int]) -> None:
-        """Kafka refuses this from a worker that has lost its place; the next owner repeats it."""
+    async def commit(self, positions: dict[int, int]) -> bool:
+        """Fails for a worker that has lost its place, or its coordinator. That costs only time:
+        the next owner skips what the checkpoints already hold."""
         offsets = {TopicPartition(topics.POINTS, number): at for number, at in positions.items()}
-        with contextlib.suppress(CommitFailedError, IllegalStateError):
+        with contextlib.suppress(CommitFailedError, IllegalStateError, TimeoutError):
             if self._assignment.active:
-                await self._consumer.commit(offsets)
+                await asyncio.wait_for(self._consumer.commit(offsets), COMMIT_TIMEOUT)
+                return True
+        return False
 
 
 class Fetched(PartitionRecords):  # type: ignore[misc]

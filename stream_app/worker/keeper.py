@@ -16,13 +16,13 @@ PAUSE = 0.001
 
 
 class Keeper:
-    """`commit` acknowledges each partition's input, up to an offset."""
+    """`commit` acknowledges each partition's input, up to an offset, and says whether it could."""
 
     def __init__(
         self,
         shards: Mapping[int, Shard],
         outbox: Outbox,
-        commit: Callable[[dict[int, int]], Awaitable[object]],
+        commit: Callable[[dict[int, int]], Awaitable[bool]],
     ) -> None:
         self._shards = list(shards.values())
         self._outbox = outbox
@@ -65,8 +65,7 @@ class Keeper:
             self._outbox.send(topics.STATUS, partition, [record])
             await self._outbox.delivered()
 
-        if positions != self._committed:
-            await self._commit(positions)
+        if positions != self._committed and await self._commit(positions):
             self._committed = positions
         metrics.CHECKPOINTS.observe(time.monotonic() - began)
 

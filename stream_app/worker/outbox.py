@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from aiokafka import TopicPartition
 from aiokafka.protocol.produce import ProduceRequest
@@ -24,8 +25,6 @@ ALL_REPLICAS = -1
 REPLICATION_TIMEOUT_MS = 10_000
 MAX_WAITING = 4_096
 OVERDUE = 5.0
-
-Batches = dict[TopicPartition, deque[bytes]]
 
 
 class Writer:
@@ -69,12 +68,14 @@ class Writer:
                     await asyncio.sleep(self._linger)
                 self._has_work.clear()
                 self._round_began = time.monotonic()
-                batches = {TopicPartition(*key): _pack(each) for key, each in self.waiting.items()}
-                self.waiting.clear()
-                await _write(link, {tp: each for tp, each in batches.items() if each})
+                await _write(link, self._take())
                 self._rounds, self._round_began = self._rounds + 1, None
                 self._round_over.set()
                 self._round_over.clear()
+
+    def _take(self) -> "dict[TopicPartition, Batches]":
+        taken, self.waiting = self.waiting, defaultdict(list)
+        return {TopicPartition(*key): Batches(records) for key, records in taken.items() if records}
 
 
 class Outbox:
@@ -104,18 +105,31 @@ class Outbox:
         return any(writer.is_overdue for writer in self.writers)
 
 
-def _pack(records: list[Outgoing]) -> deque[bytes]:
-    builders: list[DefaultRecordBatchBuilder] = []
-    count = 0
-    for key, value, timestamp in records:
-        while not builders or builders[-1].append(count, timestamp, key, value, []) is None:
-            builders.append(DefaultRecordBatchBuilder(2, 0, 0, -1, -1, -1, BATCH_BYTES))
-            count = 0
-        count += 1
-    return deque(builder.build() for builder in builders)
+class Batches:
+    """One partition's records. Only the batch whose turn it is takes up memory twice."""
+
+    def __init__(self, records: list[Outgoing]) -> None:
+        self._records = records
+        self._packed = 0
+        self.advance()
+
+    def advance(self) -> bool:
+        """Pack the next batch as `current`, if any record is left."""
+        if self._packed == len(self._records):
+            return False
+        # Format 2, uncompressed, in no transaction and from no numbered producer.
+        builder = DefaultRecordBatchBuilder(2, 0, 0, -1, -1, -1, BATCH_BYTES)
+        append, count = builder.append, 0
+        for key, value, timestamp in islice(self._records, self._packed, None):
+            if append(count, timestamp, key, value, []) is None:
+                break
+            count += 1
+        self.current: bytes = builder.build()
+        self._packed += count
+        return True
 
 
-async def _write(link: Link, batches: Batches) -> None:
+async def _write(link: Link, batches: dict[TopicPartition, Batches]) -> None:
     while batches:
         leaders = link.by_leader(batches).items()
         requests = [_produce(link, broker, led, batches) for broker, led in leaders]
@@ -124,11 +138,13 @@ async def _write(link: Link, batches: Batches) -> None:
             await link.back_off()
 
 
-async def _produce(link: Link, broker: int, led: list[TopicPartition], batches: Batches) -> bool:
+async def _produce(
+    link: Link, broker: int, led: list[TopicPartition], batches: dict[TopicPartition, Batches]
+) -> bool:
     """Send the next batch of each partition, and strike off those that were stored."""
     by_topic: defaultdict[str, list[tuple[int, bytes]]] = defaultdict(list)
     for tp in led:
-        by_topic[tp.topic].append((tp.partition, batches[tp][0]))
+        by_topic[tp.topic].append((tp.partition, batches[tp].current))
     request = ProduceRequest(None, ALL_REPLICAS, REPLICATION_TIMEOUT_MS, list(by_topic.items()))
     response = await link.ask(broker, request)
     stored = [
@@ -138,7 +154,6 @@ async def _produce(link: Link, broker: int, led: list[TopicPartition], batches: 
         if link.succeeded(topic, partition, code)
     ]
     for tp in stored:
-        batches[tp].popleft()
-        if not batches[tp]:
+        if not batches[tp].advance():
             del batches[tp]
     return len(stored) == len(led)

@@ -158,7 +158,7 @@ class Processor:
         kept: defaultdict[int, list[Outgoing]] = defaultdict(list)
         for message, time in outputs.kept:
             key, value = archive.record(message)
-            kept[self._slots[message.match_id].partition].append((key, value, time))
+            kept[self._slots[message.match_id].partition].append((key, value, max(time, 0)))
         for partition, records in kept.items():
             self._send(topics.ARCHIVE, partition, records)
         if outputs.refusals:

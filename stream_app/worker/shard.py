@@ -173,13 +173,13 @@ class Shard:
 
     def _describe(self, slot: Slot, checkpoint: Checkpoint) -> None:
         slot.position, slot.marker = checkpoint.position, checkpoint.marker
-        slot.has_saved_state = checkpoint.state is not None
+        # Decoding takes microseconds, and keeping both forms would double the memory.
+        slot.match, slot.has_saved_state = None, checkpoint.state is not None
         slot.lapses = checkpoint.keep and checkpoint.time + checkpoint.keep
         if checkpoint.unfinished:
             self.unfinished.add(slot)
         else:
             self.unfinished.discard(slot)
-            slot.match = None  # most will never be needed again
 
 
 def recover_shards(partitions: Iterable[int], tenure: str, table: Table) -> dict[int, Shard]:

@@ -90,6 +90,7 @@ class Owner:
     async def commit(self, positions):
         if self.may_commit:
             self.log.committed |= positions
+        return self.may_commit
 
     def fetch(self, limit=10_000):
         shares = []

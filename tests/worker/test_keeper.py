@@ -44,6 +44,17 @@ async def test_a_crash_at_any_step_of_a_checkpoint_loses_nothing(step):
     assert log.rejections() == []
 
 
+async def test_a_commit_that_failed_is_tried_again_with_no_new_input():
+    log = Log()
+    log.feed(feed("12"))
+    owner = Owner(log)
+    owner.may_commit = False
+    await owner.work()
+    owner.may_commit = True
+    await owner.work()
+    assert log.committed == {0: 3}
+
+
 async def test_a_worker_that_wakes_cannot_take_a_match_back_in_time():
     log, messages = Log(), feed("12121212")
     log.feed(messages[:3])

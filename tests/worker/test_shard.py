@@ -111,7 +111,9 @@ async def test_recovery_decodes_only_the_matches_that_are_played():
     log.feed(feed("1", match_id="idle") + feed("1"))
     await Owner(log).work()
     log.feed(feed("11")[2:])
-    slots = (await Owner(log).work()).processor.shards[0].slots
+    owner = Owner(log)
+    owner.fetch()
+    slots = owner.processor.shards[0].slots
     assert (slots["idle"].match, slots["m"].match.next_seq) == (None, 3)
 
 
