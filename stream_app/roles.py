@@ -21,6 +21,7 @@ SUPERVISED = "MATCHFLOW_SUPERVISED"
 STOP_GRACE = 10.0
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 LIBRARIES = ("aiokafka", "faust", "mode", "websockets", "aiohttp")
+USUAL_AT_A_START = ("NotLeaderForPartition", "GroupCoordinatorNotAvailable")  # and retried
 
 # Why the role is not healthy, or None when it is.
 Trouble = Callable[[], str | None]
@@ -142,7 +143,7 @@ class Repeats(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         if record.name.partition(".")[0] not in LIBRARIES:
             return True
-        if "NotLeaderForPartition" in record.getMessage():  # usual at a start, and retried
+        if any(error in record.getMessage() for error in USUAL_AT_A_START):
             return False
         line = (record.pathname, record.lineno)
         if record.created - self._heard.get(line, 0) < 60:

@@ -4,9 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.stack"]
-if Path(__file__).with_name("browser.py").exists():
-    pytest_plugins.append("tests.browser")
+pytest_plugins = ["tests.stack", "tests.browser"]
 
 settings.register_profile(
     "matchflow",

@@ -13,9 +13,12 @@ from typing import Self
 
 import msgspec
 import psutil
+from aiokafka import AIOKafkaConsumer
+from aiokafka.errors import KafkaError
 from filelock import FileLock, Timeout
 
 from stream_app.errors import MatchflowError
+from stream_app.kafka import topics
 from stream_app.kafka.cluster import ROLE_WAIT, Cluster
 from stream_app.local.processes import Child, free_port, require_free
 from stream_app.local.runtime import Runtime, find_runtime, run_aside
@@ -194,6 +197,23 @@ class _Rehearsal(Broker):
         self._format()
         self._command = self._runtime.command(f"-XX:ArchiveClassesAtExit={self.classes}")
 
+    async def perform(self) -> None:
+        """Do once what the roles do: write, read, join a group and commit."""
+        cluster = await self.ready()
+        async with cluster.producer() as producer:
+            for topic in (topics.POINTS, topics.ARCHIVE):
+                await producer.send_and_wait(topic, b"value", b"key")
+        await cluster.read(topics.ARCHIVE)
+        async with AIOKafkaConsumer(
+            topics.POINTS,
+            group_id=topics.GROUP,
+            group_instance_id="rehearsal",
+            auto_offset_reset="earliest",
+            **cluster.client_options(),
+        ) as member:
+            await member.getmany(timeout_ms=5000)
+            await member.commit()
+
 
 def _archive_classes(runtime: Runtime) -> None:
     """Make Java's class-data archive, which takes over a third off every later start.
@@ -203,7 +223,8 @@ def _archive_classes(runtime: Runtime) -> None:
     print("Preparing Kafka for quick starts (only this once)", file=sys.stderr)
     with tempfile.TemporaryDirectory(dir=runtime.classes.parent) as scratch:
         with _Rehearsal(Path(scratch), runtime) as rehearsal:
-            run_aside(rehearsal.ready())
+            with contextlib.suppress(KafkaError):  # what was loaded until then still helps
+                run_aside(rehearsal.perform())
             rehearsal.child.stop(grace=ROLE_WAIT)
         if rehearsal.child.process.returncode < 0:
             rehearsal.classes.unlink(missing_ok=True)
