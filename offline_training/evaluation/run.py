@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from offline_training.corpus import FINGERPRINT_BYTES, Example, examples, no_priors
+from offline_training.corpus import Example, examples, fingerprints_in, no_priors
 from offline_training.evaluation.forecasts import OURS, make_forecasts
 from offline_training.evaluation.perfect import chance_calibration_error
 from offline_training.evaluation.scores import Alerts, Score, Slice, score, score_alerts, slices
@@ -60,8 +60,7 @@ def evaluate(
     by_chance = (
         chance_calibration_error(corpus, model.parameters) if "p_match" in by_output else None
     )
-    marks = model.files[bundle.TRAINED_ON]
-    trained_on = {marks[n : n + FINGERPRINT_BYTES] for n in range(0, len(marks), FINGERPRINT_BYTES)}
+    trained_on = fingerprints_in(model.files[bundle.TRAINED_ON])
     return Evaluation(
         v=1,
         model=model.version,

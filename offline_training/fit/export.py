@@ -47,7 +47,9 @@ def _sample(features: Floats) -> Floats:
 
 
 def _checked(model: onnx.ModelProto, sample: Floats, expected: ArrayLike) -> bytes:
-    model.graph.name = "trees"  # the converters make up a random one, which a seed cannot repeat
+    # The converters write a random name and the time here, which no seed would repeat.
+    model.graph.name, model.doc_string, model.producer_version = "trees", "", ""
+    del model.metadata_props[:]
     content: bytes = model.SerializeToString()
     # A value that lies exactly on a split can fall either way once the split is a 32-bit float.
     disagreeing = np.mean(np.abs(Trees(content)(sample) - expected) > TOLERANCE)
