@@ -99,8 +99,9 @@ class Downloads:
         part = TopicPartition(topics.POINTS, history.partition)
         key, last = history.match_id.encode(), history.seq
         found: dict[int, Message] = {}
-        options = {"max_poll_records": 500, "isolation_level": "read_committed"}
-        async with self._cluster.consumer(topics.POINTS, **options) as consumer:
+        async with self._cluster.consumer(
+            topics.POINTS, max_poll_records=500, isolation_level="read_committed"
+        ) as consumer:
             consumer.assign([part])
             since = max(0, history.times[0] - EARLY_MS)
             if first := (await consumer.offsets_for_times({part: since}))[part]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from websockets.asyncio.server import ServerConnection
+    from websockets.asyncio.connection import Connection
 
     from stream_app.kafka.cluster import Cluster
 
@@ -33,4 +33,4 @@ class Caller:
     query: Mapping[str, str]
 
 
-Handler = Callable[["ServerConnection", Caller], Awaitable[None]]
+Handler = Callable[["Connection", Caller], Awaitable[None]]

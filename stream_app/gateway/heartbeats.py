@@ -1,8 +1,6 @@
 """Heartbeats, sent to a slice of the connections at a time so that no update waits for them."""
 
 import itertools
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from stream_app.gateway.frames import Heartbeat, now_ms, wire
 from stream_app.gateway.hub import Viewer
@@ -17,18 +15,17 @@ class Heartbeats:
     def __init__(self) -> None:
         self.healthy = False
         self._slices: list[dict[Viewer, int]] = [{} for _ in range(SLICES)]
+        self._slice_of: dict[Viewer, dict[Viewer, int]] = {}
         self._joining = itertools.cycle(self._slices)
         self._due = itertools.cycle(self._slices)
 
-    @contextmanager
-    def beating(self, viewer: Viewer, delay: int = 0) -> Iterator[None]:
-        members = next(self._joining)
-        members[viewer] = delay
+    def join(self, viewer: Viewer, delay: int = 0) -> None:
+        self._slice_of[viewer] = next(self._joining)
+        self._slice_of[viewer][viewer] = delay
         self._send({viewer: delay})
-        try:
-            yield
-        finally:
-            del members[viewer]
+
+    def leave(self, viewer: Viewer) -> None:
+        self._slice_of.pop(viewer, {}).pop(viewer, None)
 
     def tick(self, healthy: bool) -> None:
         """Call this every `TICK` seconds."""

@@ -3,8 +3,6 @@
 import asyncio
 import heapq
 import itertools
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Protocol
 
 from stream_app.errors import MatchflowError
@@ -33,6 +31,7 @@ class Viewer(Protocol):
 
 class Channel:
     def __init__(self, store: Store, scope: Scope, delay: int) -> None:
+        self.scope = scope
         self.delay = delay
         self.viewers: set[Viewer] = set()
         time = now_ms() - delay
@@ -121,6 +120,7 @@ class Hub:
     """The store's audience. Whoever changes the store calls `flush` before anything else runs."""
 
     def __init__(self, store: Store) -> None:
+        self.viewers: dict[Viewer, Channel] = {}
         self._store = store
         self._channels: dict[tuple[str | None, str | None], dict[int, Channel]] = {}
         self._touched: set[Channel] = set()
@@ -132,27 +132,23 @@ class Hub:
         if is_new and len(open_delays) >= MAX_DELAYS_OF_EVERY_MATCH:
             raise TooBusy(f"every match is already shown at {len(open_delays)} different delays")
 
-    @contextmanager
-    def watching(
-        self, viewer: Viewer, scope: Scope, delay: int, cursor: Cursor | None
-    ) -> Iterator[None]:
-        key = (scope.match, scope.court)
-        by_delay = self._channels.setdefault(key, {})
+    def join(self, viewer: Viewer, scope: Scope, delay: int, cursor: Cursor | None) -> None:
+        by_delay = self._channels.setdefault((scope.match, scope.court), {})
         if delay not in by_delay:
             by_delay[delay] = Channel(self._store, scope, delay)
-        channel = by_delay[delay]
+        channel = self.viewers[viewer] = by_delay[delay]
         channel.viewers.add(viewer)
-        metrics.VIEWERS.inc()
-        try:
-            viewer.write(channel.opening(cursor))
-            yield
-        finally:
-            metrics.VIEWERS.dec()
-            channel.viewers.remove(viewer)
-            if not channel.viewers:
-                by_delay.pop(delay).close()
-                if not by_delay:
-                    del self._channels[key]
+        viewer.write(channel.opening(cursor))
+
+    def leave(self, viewer: Viewer) -> None:
+        if (channel := self.viewers.pop(viewer, None)) is None:
+            return
+        channel.viewers.remove(viewer)
+        if not channel.viewers:
+            key = (channel.scope.match, channel.scope.court)
+            self._channels[key].pop(channel.delay).close()
+            if not self._channels[key]:
+                del self._channels[key]
 
     def added(self, moment: Moment) -> None:
         for channel in self._following(moment.history):

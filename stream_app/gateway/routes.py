@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from http import HTTPStatus
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from websockets.asyncio.server import ServerConnection
-from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 
 from stream_app.errors import MatchflowError
@@ -45,42 +43,39 @@ class Routes:
     endpoints: Mapping[str, Handler]
     shared_url: str | None
 
-    async def answer(self, connection: ServerConnection, request: Request) -> Response | None:
-        """The response to a request, or None to open its websocket."""
-        assert isinstance(connection, Connection)
+    async def answer(self, connection: Connection, request: Request) -> None:
         try:
             if request.method not in ("GET", "HEAD"):
                 raise Refused(HTTPStatus.METHOD_NOT_ALLOWED, "only GET and HEAD are served")
-            connection.asked = Asked.of(request)
-            response = await self._route(connection.asked)
+            asked = Asked.of(request)
+            response = await self._route(asked)
         except MatchflowError as error:
             response = say(_status_of(error), str(error))
             metrics.REFUSED.labels(response.status_code).inc()
-        if response and request.method == "HEAD":
-            response.body = b""
-        return response
+        if response:
+            if request.method == "HEAD":
+                response.body = b""
+            connection.respond(response)
+        elif connection.open(request):
+            await self._serve_socket(connection, asked)
 
-    async def converse(self, connection: ServerConnection) -> None:
-        assert isinstance(connection, Connection)
-        asked = connection.asked
-        try:
-            if asked.path == "/ws":
-                scope, delay, cursor = read_query(asked.query)
-                with (
-                    self.hub.watching(connection, scope, delay, cursor),
-                    self.heartbeats.beating(connection, delay),
-                ):
-                    async for _ in connection:
-                        pass
-            else:
-                connection.jumps_the_queue = True
-                caller = Caller(asked.token, self.access.is_operator(asked), asked.query)
-                with self.heartbeats.beating(connection):
-                    await self.endpoints[asked.path](connection, caller)
-        except ConnectionClosed:
-            pass
+    def part(self, connection: Connection) -> None:
+        self.hub.leave(connection)
+        self.heartbeats.leave(connection)
+
+    async def _serve_socket(self, connection: Connection, asked: Asked) -> None:
+        if asked.path == "/ws":
+            scope, delay, cursor = read_query(asked.query)
+            self.hub.join(connection, scope, delay, cursor)
+            self.heartbeats.join(connection, delay)
+        else:
+            self.heartbeats.join(connection)
+            handler = self.endpoints[asked.path]
+            caller = Caller(asked.token, self.access.is_operator(asked), asked.query)
+            await connection.converse(lambda conversation: handler(conversation, caller))
 
     async def _route(self, asked: Asked) -> Response | None:
+        """The response, or None where a websocket may be opened."""
         # These two tell nothing of any match, and a monitor may know the gateway by any name.
         if asked.path == "/healthz":
             trouble = self.health.trouble()

@@ -6,10 +6,6 @@ import logging
 import sys
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
-from functools import partial
-from typing import cast
-
-from websockets.asyncio.server import serve
 
 from stream_app.alerts.coach import coach_endpoint
 from stream_app.alerts.tasks import run_together
@@ -17,7 +13,7 @@ from stream_app.errors import MatchflowError
 from stream_app.gateway import metrics
 from stream_app.gateway.access import Access
 from stream_app.gateway.connection import SPARE_CONNECTIONS, Connection, Door
-from stream_app.gateway.downloads import MAX_SECONDS, Downloads
+from stream_app.gateway.downloads import Downloads
 from stream_app.gateway.endpoints import Handler, Site
 from stream_app.gateway.follower import Follower
 from stream_app.gateway.frames import now_ms
@@ -33,7 +29,6 @@ from stream_app.scoring.desk import Desk
 from stream_app.scoring.endpoint import ScoreEndpoint
 from stream_app.scoring.links import Links
 
-MAX_INBOUND_BYTES = 32 * 1024
 SWEEP_EVERY = 30.0
 OTHER_FILES = 100  # Kafka's sockets, logs, a page being read
 
@@ -66,13 +61,19 @@ class Gateway:
         self._endpoints: dict[str, Handler] = {}
         self._routes = Routes(
             Access(exposure, operator_token, lambda token: bool(self._links.find(token))),
-            *(self._door, store, self._hub, self._health, self._heartbeats),
-            *(Pages(), Downloads(cluster, store, environment)),
+            self._door,
+            store,
+            self._hub,
+            self._health,
+            self._heartbeats,
+            Pages(),
+            Downloads(cluster, store, environment),
             endpoints=self._endpoints,
             shared_url=exposure.shared_url(port),
         )
         metrics.HEALTHY.set_function(lambda: self._health.trouble() is None)
-        metrics.CONNECTIONS.set_function(lambda: self._door.connections)
+        metrics.CONNECTIONS.set_function(lambda: len(self._door.connections))
+        metrics.VIEWERS.set_function(lambda: len(self._hub.viewers))
         metrics.MATCHES.set_function(lambda: len(store.matches))
         metrics.LAG.set_function(lambda: self._health.unread)
 
@@ -98,19 +99,8 @@ class Gateway:
     async def _listening(self) -> AsyncIterator[None]:
         hosts, port = self._addresses
         try:
-            server = await serve(
-                self._routes.converse,
-                cast(str, hosts),  # passed on to asyncio, which takes a list
-                port,
-                process_request=self._routes.answer,
-                create_connection=cast(type[Connection], partial(Connection, self._door)),
-                compression=None,  # it would run once for each viewer
-                ping_interval=None,  # heartbeats find dead peers, without a task for each
-                open_timeout=MAX_SECONDS + 10,  # a download is made within the handshake
-                max_size=MAX_INBOUND_BYTES,
-                write_limit=256 * 1024,
-                server_header=None,
-                backlog=4096,
+            server = await asyncio.get_running_loop().create_server(
+                lambda: Connection(self._door, self._routes), hosts, port, backlog=4096
             )
         except OSError as error:
             raise MatchflowError(
@@ -120,8 +110,9 @@ class Gateway:
             yield
         finally:
             server.close()
-            # A viewer that has stopped reading must not hold up a restart.
-            await asyncio.wait([asyncio.create_task(server.wait_closed())], timeout=1)
+            for connection in list(self._door.connections):
+                connection.go_away()
+            await asyncio.sleep(0)
 
     async def _tick(self) -> None:
         while True:

@@ -185,7 +185,9 @@ class Desk:
         message = ticket.message
         history = self._store.matches.get(message.match_id)
         if ticket.conflict:
-            return refusal(message, "conflict", ticket.conflict, history and history.now.update)
+            return refusal(
+                message, "conflict", ticket.conflict, history.now.update if history else None
+            )
         gap = self._store.waits_for(message.match_id, message.run)
         if gap is not None and gap < message.seq:
             return ack(message, "held")

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from websockets.asyncio.server import ServerConnection
+from websockets.asyncio.connection import Connection
 
 from stream_app.alerts.tasks import run_together
 from stream_app.gateway.endpoints import UNAUTHORIZED, Caller
@@ -24,7 +24,7 @@ class ScoreEndpoint:
         self._links = links
         self._store = store
 
-    async def serve(self, connection: ServerConnection, caller: Caller) -> None:
+    async def serve(self, connection: Connection, caller: Caller) -> None:
         link = None if caller.is_operator else self._links.find(caller.token)
         if not (caller.is_operator or link):
             await connection.close(UNAUTHORIZED, "this token is not valid")
@@ -37,9 +37,7 @@ class ScoreEndpoint:
             *([self._close_when_revoked(connection, link)] if link else []),
         )
 
-    async def _listen(
-        self, connection: ServerConnection, link: Link | None, replies: Replies
-    ) -> None:
+    async def _listen(self, connection: Connection, link: Link | None, replies: Replies) -> None:
         while True:
             try:
                 message = decode(await connection.recv(decode=False))
@@ -71,12 +69,12 @@ class ScoreEndpoint:
             return "this link cannot begin another run of a match"
         return None
 
-    async def _close_when_revoked(self, connection: ServerConnection, link: Link) -> None:
+    async def _close_when_revoked(self, connection: Connection, link: Link) -> None:
         await self._links.revoked(link)
         await connection.close(UNAUTHORIZED, "this link has been revoked")
 
 
-async def _answer(connection: ServerConnection, replies: Replies) -> None:
+async def _answer(connection: Connection, replies: Replies) -> None:
     while True:
         reply = await replies.get()
         if isinstance(reply, asyncio.Future):

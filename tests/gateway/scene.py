@@ -79,7 +79,8 @@ class Scene(ExitStack):
     def watch(self, **query):
         viewer = Viewer()
         asked = read_query({name: str(value) for name, value in query.items()})
-        self.enter_context(self.hub.watching(viewer, *asked))
+        self.hub.join(viewer, *asked)
+        self.callback(self.hub.leave, viewer)
         return viewer
 
     def wait(self, milliseconds):

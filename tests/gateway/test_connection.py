@@ -4,7 +4,6 @@ from functools import partial
 
 import pytest
 from websockets.asyncio.client import connect
-from websockets.asyncio.server import serve
 from websockets.exceptions import ConnectionClosedError
 
 from stream_app.gateway import connection
@@ -17,17 +16,27 @@ async def serving(door):
     """Gives a function that dials, and returns the client's end and the server's."""
     arrivals = asyncio.Queue()
 
-    async def hold(viewer):
-        arrivals.put_nowait(viewer)
-        await viewer.wait_closed()
+    class Listeners:
+        async def answer(self, viewer, request):
+            viewer.open(request)
+            arrivals.put_nowait(viewer)
 
-    async with serve(hold, "127.0.0.1", 0, create_connection=partial(Connection, door)) as server:
+        def part(self, viewer):
+            viewer.has_gone = True
+
+    loop = asyncio.get_running_loop()
+    async with await loop.create_server(
+        lambda: Connection(door, Listeners()), "127.0.0.1", 0
+    ) as server:
 
         async def dial():
             address = f"ws://127.0.0.1:{server.sockets[0].getsockname()[1]}"
             return await connect(address, proxy=None, compression=None), await arrivals.get()
 
+        dial.address = server.sockets[0].getsockname()
         yield dial
+        for viewer in list(door.connections):
+            viewer.transport.abort()
 
 
 @pytest.mark.parametrize(
@@ -58,7 +67,7 @@ async def test_a_viewer_that_stops_reading_is_cut_off_and_others_miss_nothing(
 async def test_a_crowd_is_let_through_in_order_with_turns_for_other_work_between():
     door, done, seen = Door(10), [], [0]
     for number in range(100):
-        door.in_turn(done.append, number)
+        door.in_turn(partial(done.append, number))
     while len(done) < 100:
         await asyncio.sleep(0)
         assert len(done) - seen[-1] <= connection.EVENTS_PER_TURN
@@ -74,6 +83,29 @@ async def test_viewers_that_vanish_free_their_places():
         pairs[0][0].transport.abort()
         pairs[1][0].transport.close()
         await pairs[2][0].close()
-        for _, viewer in pairs:
-            await viewer.wait_closed()
-        assert door.connections == 0
+        while door.connections:
+            await asyncio.sleep(0.01)
+        assert all(viewer.has_gone for _, viewer in pairs)
+        assert pairs[2][0].close_code == 1000
+
+
+async def test_a_viewer_is_answered_when_it_pings_and_closed_when_it_says_too_much():
+    async with serving(Door(10)) as dial:
+        client, viewer = await dial()
+        await client.send("hello?")
+        await (await client.ping())
+        viewer.write(wire(b"{}"))
+        assert await client.recv() == "{}"
+        await client.send("x" * 40_000)
+        with pytest.raises(ConnectionClosedError, match="1009"):
+            await client.recv()
+
+
+@pytest.mark.parametrize("words", [b"", b"GET /ws HTTP/1.1\r\n", b"\x16\x03\x01 not HTTP\r\n"])
+async def test_a_caller_that_never_finishes_asking_is_dropped(monkeypatch, words):
+    monkeypatch.setattr(connection, "SECONDS_TO_ASK", 0.05)
+    async with serving(Door(10)) as dial:
+        reader, writer = await asyncio.open_connection(*dial.address)
+        writer.write(words)
+        assert await asyncio.wait_for(reader.read(), 30) == b""
+        writer.close()

@@ -35,7 +35,10 @@ export function startCourier({ token, onHello, onLockedOut, onRejected, onChange
   function settle(entry, { type, code, reason, update }) {
     const [message] = entry.queue;
     if (type === "ack" || (code === "rejected" && message.type !== "start")) {
-      entry.usedUp = Math.max(entry.usedUp, entry.queue.shift().seq);
+      entry.queue.shift();
+      if (message.run === (entry.confirmed?.run ?? 0)) {
+        entry.usedUp = Math.max(entry.usedUp, message.seq);
+      }
       if (code) onRejected(entry.id, reason);
     } else if (code === "conflict" && update && update.seq < message.seq) {
       // The seq went to a message that was refused, so the score is still the one that we saw.

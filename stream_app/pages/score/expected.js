@@ -21,7 +21,10 @@ const EFFECTS = {
     const next = !match.isGuess && table?.find(match)?.leads_to[winner - 1];
     if (!next) return { ...match, status: "live", isGuess: true };
     const [number, finishedSet] = next;
-    return at(match, table.row(number), [...match.set_scores, ...(finishedSet ? [finishedSet] : [])]);
+    return at(match, table.row(number), [
+      ...match.set_scores,
+      ...(finishedSet ? [finishedSet] : []),
+    ]);
   },
   score(match, { sets, points: [points1, points2], next_server }, table) {
     const finished = sets.slice(0, -1);
@@ -29,7 +32,11 @@ const EFFECTS = {
     const sets1 = finished.filter(([first, second]) => first > second).length;
     const score = { sets1, sets2: finished.length - sets1, games1, games2, points1, points2 };
     const row = table?.find({ ...score, next_server });
-    return at(match, row, finished.map((games) => [...games, null]));
+    return at(
+      match,
+      row,
+      finished.map((games) => [...games, null]),
+    );
   },
   amend(match, { players = match.players, court = match.court, format, first_server }) {
     const isGuess = match.isGuess || Boolean(format || first_server);

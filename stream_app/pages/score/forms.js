@@ -26,7 +26,9 @@ const named = (names, player) => el("bdi", { "data-name": player }, names[player
 
 function select(name, choices, chosen) {
   const list = Array.isArray(choices) ? choices : Object.entries(choices);
-  const options = list.map(([value, text]) => el("option", { value, selected: value === chosen }, text));
+  const options = list.map(([value, text]) =>
+    el("option", { value, selected: value === chosen }, text),
+  );
   return el("select", { name }, options);
 }
 
@@ -107,7 +109,8 @@ export function detailsForm({ match, court, checkFormat, onFormat = () => {} }, 
       level: values.level || undefined,
       tour: values.tour || undefined,
     };
-    const isNews = ([name, value]) => value !== undefined && `${value}` !== `${match?.[name] ?? ""}`;
+    const isNews = ([name, value]) =>
+      value !== undefined && `${value}` !== `${match?.[name] ?? ""}`;
     onDone(Object.fromEntries(Object.entries(fields).filter(isNews)));
   }
 
@@ -115,7 +118,12 @@ export function detailsForm({ match, court, checkFormat, onFormat = () => {} }, 
     match ? "Save" : "Start the match",
     submit,
     PLAYERS.map(nameField),
-    eitherPlayer(match ? "Who served the first game" : "Who serves first", "first_server", names, match ? null : 1),
+    eitherPlayer(
+      match ? "Who served the first game" : "Who serves first",
+      "first_server",
+      names,
+      match ? null : 1,
+    ),
     field("Format", select("format", FORMATS, format in FORMATS ? format : OTHER)),
     code,
     field("Who is favoured", select("prior", favourites(names))),
@@ -159,7 +167,10 @@ export function scoreForm(match, onDone) {
   const finished = match.set_scores.map((set) => set.slice(0, 2).join("-")).join(" ");
 
   function submit(values) {
-    const sets = values.finished.split(/[\s,]+/).filter(Boolean).map(readSet);
+    const sets = values.finished
+      .split(/[\s,]+/)
+      .filter(Boolean)
+      .map(readSet);
     if (sets.length > 6) throw new RangeError("That is more sets than a match can have.");
     onDone({
       sets: [...sets, [Number(values.games1), Number(values.games2)]],
@@ -175,10 +186,20 @@ export function scoreForm(match, onDone) {
       ["Finished sets, ", named(match.players, 1), " first"],
       input("finished", finished, { placeholder: "6-4 3-6" }),
     ),
-    row("", PLAYERS.map((n) => el("span", { class: `head p${n}` }, named(match.players, n)))),
-    row("Games", PLAYERS.map((n) => games(`games${n}`, match[`games${n}`], `Games, player ${n}`))),
+    row(
+      "",
+      PLAYERS.map((n) => el("span", { class: `head p${n}` }, named(match.players, n))),
+    ),
+    row(
+      "Games",
+      PLAYERS.map((n) => games(`games${n}`, match[`games${n}`], `Games, player ${n}`)),
+    ),
     row("Points", PLAYERS.map(points)),
-    el("datalist", { id: "calls" }, ["0", "15", "30", "40", "AD"].map((value) => el("option", { value }))),
+    el(
+      "datalist",
+      { id: "calls" },
+      ["0", "15", "30", "40", "AD"].map((value) => el("option", { value })),
+    ),
     eitherPlayer("Who serves next", "next_server", match.players, match.next_server ?? 1),
   );
 }

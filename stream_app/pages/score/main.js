@@ -132,8 +132,14 @@ function drawHome() {
   if (key === listed) return;
   listed = key;
   byId("under-way").hidden = !shown.length;
-  fill(byId("under-way-list"), shown.map(([id, row]) => matchCard(id, ...row)));
-  fill(byId("names"), names.slice(0, 500).map((value) => el("option", { value })));
+  fill(
+    byId("under-way-list"),
+    shown.map(([id, row]) => matchCard(id, ...row)),
+  );
+  fill(
+    byId("names"),
+    names.slice(0, 500).map((value) => el("option", { value })),
+  );
 }
 
 function matchCard(id, match, unsent) {
@@ -186,7 +192,9 @@ async function onHello(hello) {
     showNewMatchForm();
   }
   const address = `api/site?${new URLSearchParams({ token })}`;
-  const site = await fetch(address).then((response) => response.json()).catch(() => null);
+  const site = await fetch(address)
+    .then((response) => response.json())
+    .catch(() => null);
   if (site?.private) sessionStorage.setItem("matchflow.viewing", site.viewing_token);
 }
 

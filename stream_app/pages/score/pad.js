@@ -42,7 +42,8 @@ export function makePad(actions) {
 
   function openMenu() {
     const opening = (title, make, kind) => button(title, () => openSheet(title, make()), kind);
-    const [pause, type] = match.status === "suspended" ? ["Resume", "resume"] : ["Suspend", "suspend"];
+    const [pause, type] =
+      match.status === "suspended" ? ["Resume", "resume"] : ["Suspend", "suspend"];
     const details = { ...actions.details(), match };
     const items = [
       isInPlay(match) && opening("Set the score", () => scoreForm(match, sending("score"))),
@@ -55,7 +56,8 @@ export function makePad(actions) {
   }
 
   for (const each of outcomes) {
-    each.onclick = () => choose(outcome === each.dataset.outcome ? undefined : each.dataset.outcome);
+    each.onclick = () =>
+      choose(outcome === each.dataset.outcome ? undefined : each.dataset.outcome);
   }
   for (const player of PLAYERS) byId(`point${player}`).onclick = () => point(player);
   byId("ace").onclick = () => point(match.next_server, "ace");
