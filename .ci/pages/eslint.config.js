@@ -21,7 +21,10 @@ export default [
   js.configs.recommended,
   {
     languageOptions: { globals: globals.browser },
-    rules: { "no-restricted-properties": ["error", ...MARKUP] },
+    rules: {
+      "no-restricted-properties": ["error", ...MARKUP],
+      "no-unused-vars": ["error", { ignoreRestSiblings: true }],
+    },
   },
   {
     files: overlaySources(".js"),

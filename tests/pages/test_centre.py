@@ -6,7 +6,13 @@ from tests.pages.screen import expect_score
 
 
 async def test_with_no_matches_it_says_how_to_get_one(stack, open_page):
-    page = await open_page(f"{stack.url}/?delay=600")
+    def empty_gateway(line):
+        line.send('{"type": "snapshot", "updates": [], "alerts": [], "stalls": []}')
+        line.send('{"type": "heartbeat", "healthy": true}')
+
+    page = await open_page()
+    await page.route_web_socket("**/ws", empty_gateway)
+    await page.goto(stack.url)
     await expect(page.get_by_role("heading", name="No matches yet")).to_be_visible()
     await expect(page.locator("#trouble")).to_be_hidden()
 

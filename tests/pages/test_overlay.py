@@ -70,27 +70,37 @@ async def test_undo_and_corrections_show(stack, umpire, open_page):
 
 async def test_a_swing_airs_once_and_leaves_with_the_point_behind_it(stack, umpire, open_page):
     match = await umpire().start(source="simulated")
-    url = f"{stack.url}/overlay?match={match.id}"
-    lasting, brief = await open_page(f"{url}&hold=60"), await open_page(f"{url}&hold=2")
-    for page in (lasting, brief):
-        await expect(page.locator(".probability")).to_be_visible()
+    page = await open_page()
+    await page.clock.install()
+    await page.goto(f"{stack.url}/overlay?match={match.id}&hold=60")
+    alert, marker = page.locator(".alert"), page.locator(".chart-swing")
+    await expect(page.locator(".probability")).to_be_visible()
+    await expect(page.locator(".bug .source")).to_have_text("Simulated")
+
+    async def expect_the_swing():
+        await expect(marker).to_be_visible()
+        await expect(alert).to_be_visible()
+        await expect(alert.locator(".headline")).to_have_text("Momentum swings to Kovac")
+        await expect(alert.locator(".reasons")).to_contain_text("Kovac has")
+
     await match.points(SWING)
-    await expect(brief.locator(".alert")).to_be_visible()
-    await expect(lasting.locator(".headline")).to_have_text("Momentum swings to Kovac")
-    await expect(lasting.locator(".reasons")).to_contain_text("Kovac has")
-    await expect(lasting.locator(".chart-swing")).to_have_count(1)
-    await expect(lasting.locator(".bug .source")).to_have_text("Simulated")
-    await expect(brief.locator(".alert")).to_be_hidden()
-
-    await brief.goto(f"{url}&hold=60")
-    await expect(brief.locator(".chart-swing")).to_be_visible()
-    await expect(brief.locator(".alert")).to_be_hidden()
-
-    await expect(lasting.locator(".alert")).to_be_visible()
-    for _ in range(SWING.count("2")):
+    await expect_the_swing()
+    comeback = SWING.lstrip("1")
+    for _ in comeback:
         await match.send(Undo)
-    await expect(lasting.locator(".alert")).to_be_hidden()
-    await expect(lasting.locator(".chart-swing")).to_have_count(0)
+    await expect(marker).to_have_count(0)
+    await expect(alert).to_be_hidden()
+
+    await match.points(comeback)
+    await expect_the_swing()
+    await page.clock.fast_forward(61_000)
+    await expect(alert).to_be_hidden()
+    await expect(marker).to_be_visible()
+    await expect(alert).to_be_hidden()
+
+    await page.reload()
+    await expect(marker).to_be_visible()
+    await expect(alert).to_be_hidden()
 
 
 async def test_it_hides_its_numbers_without_a_gateway_and_resumes_with_no_gap(
