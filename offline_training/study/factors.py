@@ -65,12 +65,14 @@ def factors(material: Material) -> Factors:
     holder = np.where(trace.now["holder"][rows] == 1, 1.0, -1.0)[:, None]
     p_swing = log_odds(material.published["p_swing"][rows])
 
+    nothing = np.empty((len(rated), 0))
+
     def factor(title: str, own: Array) -> Factor:
         others = np.hstack([values for name, values in columns.items() if name != title])
         is_round = title == "Round"
         for_holder = stage[of_row] * 1.0 if is_round else own[of_row] * holder
         return Factor(
-            alone=None if is_round else gain(own[:, :0], own, first_won, rated, mirrored=True),
+            alone=None if is_round else gain(nothing, own, first_won, rated, mirrored=True),
             beyond_the_others=gain(others, own, first_won, rated, mirrored=True),
             for_swings=gain(p_swing, for_holder, follows, trace.match[rows], mirrored=False),
         )

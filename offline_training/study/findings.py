@@ -97,4 +97,4 @@ def _data(material: Material) -> Data:
 
 
 def _plain(value: np.ndarray | np.generic) -> object:
-    return np.round(value, DECIMALS).tolist()
+    return np.asarray(value).round(DECIMALS).tolist()

@@ -106,7 +106,7 @@ class Material:
     @cached_property
     def side(self) -> Array:
         """1 on a row where player 1 serves next, and -1 where player 2 does."""
-        return np.where(self.trace.now["server"] == 1, 1.0, -1.0)
+        return np.asarray(np.where(self.trace.now["server"] == 1, 1.0, -1.0))
 
     @cached_property
     def first_won(self) -> Flags:

@@ -81,7 +81,8 @@ class Scores:
         """A match from each opening score, with independent points. `serve` has a row for each:
         the two players' chances on serve."""
         playing, score = np.arange(len(openings)), openings
-        lengths, steps = np.zeros(len(openings), np.intp), []
+        lengths = np.zeros(len(openings), np.intp)
+        steps: list[tuple[Ints, Ints, Flags]] = []
         while len(playing) and len(steps) < MAX_SEQ:
             second = self.second_serves(score)
             won = rng.random(len(playing)) < serve[playing, second]

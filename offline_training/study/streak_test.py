@@ -93,7 +93,7 @@ def streak_test(scores: Scores, walks: Walks, replays: int, rng: np.random.Gener
 
 def strengths(scores: Scores, walks: Walks) -> Array:
     """Both players' chances on serve in each match. The rates seen vary by luck too, so they are
-    drawn in until they vary only as much as true chances would."""
+    drawn in by the share of their variance that luck accounts for."""
     serving = _serving(scores, walks)
     counts = np.bincount(serving, minlength=2 * walks.matches).clip(1)
     rates = (np.bincount(serving, walks.won, len(counts)) / counts).reshape(-1, 2)

@@ -101,7 +101,7 @@ def trials(
     """`count` matches like those given, cut into studies of each size. They come from the demo's
     simulator, which shares only the rules of scoring with the test's own replays."""
     pool = []
-    for like in rng.integers(len(formats), size=count):
+    for like in rng.integers(len(formats), size=count).tolist():
         match = simulate(
             int(rng.integers(2**31)),
             format=formats[like],
