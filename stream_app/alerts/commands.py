@@ -21,7 +21,6 @@ allow_private = click.option(
     metavar="NETWORK",
     help="A private address or network that alerts may go to, such as 192.168.1.0/24. Repeatable.",
 )
-SERVE_OPTIONS = [allow_private]
 
 
 @click.command()

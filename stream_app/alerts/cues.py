@@ -11,7 +11,7 @@ from stream_app.alerts.view import View, percent
 from stream_app.tennis.scoring import Player, other
 
 # A chance that has just been reported must move this far before it is news again.
-CHANCE_MARGIN = 0.05
+CHANCE_MARGIN = 0.1
 SETTLED = 0.2
 
 
@@ -191,8 +191,9 @@ def cues_in_play(scene: Scene, kinds: frozenset[Kind]) -> dict[Kind, Cue]:
     return {kind: cue for kind, find in _IN_PLAY if kind in kinds and (cue := find(scene))}
 
 
-def recent_form(view: View, step: Step) -> tuple[str, ...]:
-    if step.form is None:
+def recent_form(view: View, step: Step, cue: Cue) -> tuple[str, ...]:
+    """The latest points, unless they went against the news: then they are no reason for it."""
+    if step.form is None or cue.good == (step.form.player != view.side):
         return ()
     player, won, points = step.form
     share = "the last" if won == points else f"{won} of the last"

@@ -47,12 +47,12 @@ class Rules(Struct, frozen=True):
     """What is worth an alert. `cooldown` is in points, and `expiry` in seconds."""
 
     kinds: Annotated[frozenset[Kind], Meta(min_length=1)] = frozenset(KINDS)
-    swing_chance: Share = 0.6
+    swing_chance: Share = 0.62
     win_levels: Annotated[tuple[Share, ...], Meta(min_length=1, max_length=9)] = (0.2, 0.8)
-    importance: Share = 0.25
-    run: Annotated[int, Meta(ge=3, le=48)] = 8
+    importance: Share = 0.15
+    run: Annotated[int, Meta(ge=3, le=48)] = 7
     speed_drop: Annotated[float, Meta(ge=0.01, le=0.5)] = 0.06
-    cooldown: Annotated[int, Meta(ge=0, le=200)] = 20
+    cooldown: Annotated[int, Meta(ge=0, le=200)] = 25
     changeover: bool = False
     replays: bool = False
     expiry: Annotated[int, Meta(ge=5, le=MAX_EXPIRY)] = 120

@@ -126,7 +126,7 @@ class Watcher:
             if kind in engine and not self.subscription.rules.changeover:
                 reasons += map(one_line, engine[kind])
             elif "run" not in found and kind != "serve_speed":
-                reasons += cues.recent_form(view, step)
+                reasons += cues.recent_form(view, step, cue)
             if kind != "big_point" and "win_chance" not in found:
                 reasons[MAX_REASONS - 1 :] = [cues.chance_now(view)]
         identity = notice_id(self.subscription.id, update.match_id, update.run, update.seq)

@@ -44,12 +44,17 @@ def test_the_first_player_to_take_the_momentum_makes_no_swing():
 
 
 def test_a_chance_that_hovers_at_a_level_is_told_once():
-    chances = [0.4, 0.19, 0.22, 0.18, 0.23, 0.45]
+    chances = [0.4, 0.19, 0.22, 0.18, 0.27, 0.45]
     script = {seq: {"p_match": chance} for seq, chance in enumerate(chances, 1)}
     assert lines(scripted("121212", script=script), follow(win_levels=(0.2,), cooldown=0)) == [
         (2, "Silva's chance of winning is down to 19%, from 50%"),
         (6, "Silva's chance of winning is up to 45%, from 19%"),
     ]
+
+
+def test_points_that_went_against_the_news_are_not_given_as_its_reason():
+    (fall,) = notices(scripted("111", script={3: {"p_match": 0.1}}), follow())
+    assert (fall.news, fall.reasons) == ("bad", ())
 
 
 def test_a_big_point_gives_the_stakes_from_the_coachs_side():

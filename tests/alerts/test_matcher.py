@@ -77,7 +77,7 @@ def test_memory_is_bounded_and_keeps_the_match_that_is_being_played(monkeypatch)
 
 
 def test_the_defaults_give_five_to_ten_alerts_in_a_best_of_three_match(test_data):
-    recorded = read_matches(test_data / "slam" / "2023-usopen-points.csv")
+    recorded = read_matches(test_data / "slam" / "2021-usopen-points.csv")
     women = [m for m in recorded if m.complete and m.start.format.startswith("SET3")][:40]
     coach = follow(None, "-", replays=True)
     counts = []
