@@ -10,10 +10,10 @@ from aiokafka import AIOKafkaConsumer, ConsumerRecord
 from stream_app.alerts.directory import Directory
 from stream_app.alerts.ledger import rewind
 from stream_app.alerts.notices import PULSE_SECONDS, Notice, read_entry
-from stream_app.alerts.tasks import run_together
 from stream_app.kafka import topics
 from stream_app.kafka.cluster import Cluster, catch_up
 from stream_app.outputs import Pulse
+from stream_app.tasks import run_together
 
 FEED_SECONDS = 24 * 3600
 FEED_LENGTH = 100

@@ -8,7 +8,6 @@ import msgspec
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError
 
-from stream_app.alerts.tasks import run_together
 from stream_app.gateway import bookmarks, metrics
 from stream_app.gateway.bookmarks import Bookmark, Trail
 from stream_app.gateway.frames import now_ms
@@ -20,6 +19,7 @@ from stream_app.kafka import topics
 from stream_app.kafka.cluster import Cluster, catch_up
 from stream_app.messages import encode
 from stream_app.outputs import Pulse
+from stream_app.tasks import run_together
 
 BOOKMARKED = (topics.UPDATES, topics.ALERTS)
 BOOKMARK_EVERY = 5.0

@@ -8,7 +8,6 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 
 from stream_app.alerts.coach import coach_endpoint
-from stream_app.alerts.tasks import run_together
 from stream_app.errors import MatchflowError
 from stream_app.gateway import metrics
 from stream_app.gateway.access import Access
@@ -28,6 +27,7 @@ from stream_app.kafka.cluster import ROLE_WAIT, Cluster
 from stream_app.scoring.desk import Desk
 from stream_app.scoring.endpoint import ScoreEndpoint
 from stream_app.scoring.links import Links
+from stream_app.tasks import run_together
 
 SWEEP_EVERY = 30.0
 OTHER_FILES = 100  # Kafka's sockets, logs, a page being read

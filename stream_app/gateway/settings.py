@@ -88,7 +88,9 @@ def qr_code(text: str) -> str:
 
     out = io.StringIO()
     segno.make_qr(text, error="l").terminal(out, compact=True, border=2)
-    return out.getvalue().rstrip("\n")
+    # The blocks are the light modules, so a light terminal would show a negative.
+    lines = out.getvalue().splitlines()
+    return "\n".join(click.style(line, fg="bright_white", bg="black") for line in lines)
 
 
 def lan_address() -> str:

@@ -15,7 +15,6 @@ import msgspec
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.errors import KafkaError
 
-from stream_app.alerts.tasks import run_together
 from stream_app.gateway.follower import reaches_end
 from stream_app.gateway.frames import now_ms
 from stream_app.gateway.history import UPDATE, Head, History, Moment
@@ -25,6 +24,7 @@ from stream_app.kafka.cluster import Cluster, KafkaUnavailable
 from stream_app.messages import Message, Point, encode
 from stream_app.outputs import SEQ_TAKEN, Rejection
 from stream_app.scoring.frames import Ack, Reply, ack, refusal
+from stream_app.tasks import run_together
 
 PATIENCE = 10.0
 ASK_EVERY = 0.25

@@ -4,7 +4,6 @@ import asyncio
 
 from websockets.asyncio.connection import Connection
 
-from stream_app.alerts.tasks import run_together
 from stream_app.gateway.endpoints import UNAUTHORIZED, Caller
 from stream_app.gateway.history import court_key
 from stream_app.gateway.store import Store
@@ -12,6 +11,7 @@ from stream_app.messages import Amend, Message, Start, UnreadableMessage, decode
 from stream_app.scoring.desk import Desk
 from stream_app.scoring.frames import Hello, Refusal, Reply, refusal
 from stream_app.scoring.links import Link, Links
+from stream_app.tasks import run_together
 
 MAX_UNANSWERED = 1_000
 

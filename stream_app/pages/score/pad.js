@@ -127,7 +127,7 @@ function board(match, line) {
   const chances = isInPlay(match) && !match.isAhead && percents(match.p_match);
   return [
     scoreboard(match.status === "scheduled" ? { ...match, status: "live" } : match, {
-      fullNames: true,
+      fullNames: match.players.every((name) => name.length <= 14),
     }),
     el(
       "div",
