@@ -1,7 +1,7 @@
 """`matchflow demo`, `replay`, `analyze` and `data`."""
 
 import os
-from collections.abc import Awaitable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,12 +11,20 @@ import click
 from replay import fetching
 from replay import options as reading
 from stream_app import options
-from stream_app.local.options import stack_options
 
 if TYPE_CHECKING:
     from replay.pacing import Script
 
 MOST_JOBS = 8
+
+
+def __getattr__(name: str) -> click.Command:
+    """`demo` takes the options of every role, whose imports would slow the other commands."""
+    if name != "demo":
+        raise AttributeError(name)
+    from replay.demo import demo
+
+    return demo
 
 
 @click.command()
@@ -64,7 +72,7 @@ def replay(
     from replay.readers import read_matches
 
     def play(ready: "Iterator[Script]") -> None:
-        from replay.playing import Replayer
+        from replay.playing import Replayer, billing
         from stream_app import roles
         from stream_app.kafka.cluster import Cluster
 
@@ -74,7 +82,7 @@ def replay(
 
         async def main() -> None:
             await cluster.ensure_topics()
-            say(f"Playing {_billing(first, at_once)}")
+            say(f"Playing {billing(first)}")
             await replayer.play(cluster)
 
         if first:
@@ -93,94 +101,6 @@ def replay(
             list_matches(matches)
         else:
             play(scripts(matches, cue, model, options.results_folder(results, data_dir)))
-
-
-@click.command()
-@reading.optional_files
-@reading.select
-@reading.playing_options(speed="20")
-@click.option("--seed", type=click.IntRange(0), default=0, help="Picks the simulated matches.")
-@reading.reading_options
-@stack_options
-def demo(
-    files: tuple[Path, ...],
-    cue: reading.Cue | None,
-    speed: float,
-    loop: bool,
-    at_once: int,
-    seed: int,
-    **settings: Any,
-) -> None:
-    """Run everything, as `serve` does, and play matches through it.
-
-    With no FILES it plays simulated matches, or with --match a fetched one. The keys are those of
-    `matchflow replay`. Ctrl-C stops it.
-
-    \b
-    Examples:
-      matchflow demo
-      matchflow demo 2023-wimbledon-points.csv --match 2023-wimbledon-1701 --speed 60
-    """
-    import asyncio
-
-    from stream_app import roles
-    from stream_app.local.stack import running
-
-    how = {
-        key: settings.pop(key) for key in ("select", "format", "players", "first_server", "date")
-    }
-    data_dir, model = settings["data_dir"], settings["model"]
-    paths = files or (fetching.fetched_files(data_dir, how["select"]) if how["select"] else None)
-
-    def ready() -> "Iterator[Script]":
-        from replay.console import reporting
-        from replay.programme import scripts, simulated_scripts
-        from replay.readers import read_matches
-
-        if not paths:
-            yield from simulated_scripts(seed, cue, model)
-            return
-        results = options.results_folder(settings["results"], data_dir)
-        with reporting() as tally:
-            yield from scripts(read_matches(paths, tally=tally, **how), cue, model, results)
-
-    async def show(opening: "Awaitable[list[Script]]", later: "Iterator[Script]") -> None:
-        async with running(**settings) as stack:
-            from replay.playing import Replayer
-
-            first = await opening
-            again = loop or not paths
-            replayer = Replayer(chain(first, later), speed=speed, loop=again, at_once=at_once)
-            await stack.healthy()
-            stack.announce()
-            link = stack.link("/match", match=first[0].start.match_id)
-            click.echo(f"\nPlaying {_billing(first, at_once)}\nWatch it at {link}")
-            await replayer.play(stack.cluster)
-            if not replayer.quit:
-                click.echo("The replay has ended. The pages stay up until Ctrl-C.")
-                await stack.wait()
-
-    async def main() -> None:
-        """Files are read while the stack boots, and a bad one stops the boot."""
-        matches = ready()
-        try:
-            async with asyncio.TaskGroup() as tasks:
-                first = tasks.create_task(asyncio.to_thread(lambda: list(islice(matches, at_once))))
-                await show(first, matches)
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
-
-    roles.run("demo", main)
-
-
-def _billing(scripts: "list[Script]", at_once: int) -> str:
-    from replay.recorded import printable
-
-    start = scripts[0].start
-    if len(scripts) == 1 or at_once == 1:
-        return printable(f"{' v '.join(start.players)} as {start.match_id}")
-    kind = "simulated matches" if start.source == "simulated" else "matches"
-    return f"{min(len(scripts), at_once)} {kind} at once"
 
 
 @click.command()

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from stream_app.errors import MatchflowError
@@ -42,6 +41,8 @@ def wanted_files(data_dir: Path, years: Iterable[int], *, doubles: bool) -> Want
 
 def fetch(source: str, wanted: Wanted, advance: Callable[[float, str], None]) -> list[Path]:
     """Download what is not here yet, each file whole or not at all. Returns all that is here."""
+    from concurrent.futures import ThreadPoolExecutor
+
     if not re.match(r"https?://", source):
         raise MatchflowError(f"--source must begin with http:// or https://: {source!r}")
     pool = ThreadPoolExecutor(AT_ONCE)

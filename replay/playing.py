@@ -26,7 +26,18 @@ SLOWEST, FASTEST = 0.125, 4_096.0
 KEYS = "space pause, n step, +/- speed, q quit"
 
 
+def billing(scripts: list[Script]) -> str:
+    """What is about to be played, in a few words."""
+    start = scripts[0].start
+    if len(scripts) == 1:
+        return printable(f"{' v '.join(start.players)} as {start.match_id}")
+    kind = "simulated matches" if start.source == "simulated" else "matches"
+    return f"{len(scripts)} {kind} at once"
+
+
 class Replayer:
+    """`speed` is a multiple of the real pace, and may be infinite."""
+
     def __init__(
         self, scripts: Iterable[Script], *, speed: float, loop: bool, at_once: int
     ) -> None:

@@ -13,6 +13,7 @@ from stream_app.tennis.scoring import Player, Scoreboard, other
 
 MOST_WRONG_SCORES_IN_A_ROW = 24
 SERVERS_TO_COMPARE = 16
+MOST_TRIES_TO_RESUME = 16
 
 Repair = tuple[int, Callable[[], bool | None]]
 """How far the rows bear a repair out, and what makes it. That returns True to skip the row."""
@@ -52,6 +53,8 @@ class Umpire:
             row = self.rows[place]
             agreed = row.fits(self.board.position)
             if row.missing or not (agreed or place < self._excused_until):
+                if self.faults == most_faults:
+                    return False
                 place = self._mend(place)
                 if place == len(self.rows):
                     break
@@ -110,7 +113,9 @@ class Umpire:
     def _mend(self, first: int) -> int:
         """Make the repair that the most rows bear out. Returns the row to go on from."""
         place, repairs = first, self._repairs(first)
-        while place < len(self.rows):
+        for _ in range(MOST_TRIES_TO_RESUME):
+            if place == len(self.rows):
+                break
             missing = sum(row.missing for row in self.rows[first : place + 1])
             played = missing + place - first if self.rows[first].missing else 0
             if self.rows[place].winner and (found := resume(self.board, self.rows, place, played)):
@@ -121,7 +126,7 @@ class Umpire:
                 return place + bool(repair())
             place, repairs = self._next_try(first, place), []
         self._give_up(first)
-        return place
+        return len(self.rows)
 
     def _next_try(self, first: int, place: int) -> int:
         """The next row at first, and then only the next game, since each try looks far ahead."""
