@@ -77,18 +77,18 @@ def fetch_jars(jars: list[Jar], folder: Path) -> list[Path]:
     """A jar gets its place in `folder` only once it has matched its pinned checksum."""
     if missing := [jar for jar in jars if not (folder / jar.name).exists()]:
         from rich.console import Console
-        from rich.progress import track
+        from rich.progress import Progress
 
         scratch = folder / "partial"
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir(parents=True, exist_ok=True)
         console = Console(stderr=True)
         console.print("Downloading Apache Kafka (42 MB, only this once)", highlight=False)
-        with ThreadPoolExecutor(6) as pool:
+        progress = Progress(console=console, transient=True, disable=not console.is_terminal)
+        with progress, ThreadPoolExecutor(6) as pool:
+            console.show_cursor()  # Ctrl-C ends a download with no chance to bring it back
             done = pool.map(lambda jar: _download(jar, scratch, folder), missing)
-            hidden = not console.is_terminal
-            for _ in track(done, "", len(missing), console=console, transient=True, disable=hidden):
-                pass
+            list(progress.track(done, len(missing), description=""))
     return [folder / jar.name for jar in jars]
 
 
