@@ -105,11 +105,11 @@ class Watcher:
         return {}
 
     def _awake(self, update: Update) -> frozenset[Kind] | None:
-        """The kinds that the cooldown lets through. A swing may always confirm its warning."""
+        """The kinds that the cooldown lets through. Only a swing keeps a swing quiet."""
         rules, last = self.subscription.rules, self._quiet_from
         if last is None or update.point_no - last.point_no >= rules.cooldown:
             return rules.kinds
-        return rules.kinds & _SWING if last.kinds[0] == "swing_warning" else None
+        return None if "swing" in last.kinds else rules.kinds & _SWING
 
     def _scene(self, step: Step) -> Scene:
         rules = self.subscription.rules

@@ -21,6 +21,12 @@ def test_a_swing_confirms_its_warning_inside_the_cooldown():
     assert [(n.seq, n.kind) for n in found] == [(2, "swing_warning"), (4, "swing")]
 
 
+def test_a_lesser_alert_never_keeps_a_swing_quiet():
+    script = {1: {"holder": 1}, 2: {"importance": 0.3}, 4: {"holder": 2}}
+    found = notices(scripted("1212", script=script), follow())
+    assert [(n.seq, n.kind) for n in found] == [(2, "big_point"), (4, "swing")]
+
+
 def test_a_swing_missed_in_a_cooldown_is_told_after_it_if_it_has_lasted():
     script = {1: {"holder": 1}, 2: {"holder": 2}, 4: {"holder": 1}}
     assert lines(scripted("12" * 5, script=script), follow(cooldown=6)) == [
