@@ -54,7 +54,7 @@ def fit_rating_model(
         raise MatchflowError(f"there are no finished results{period} to fit ratings on")
     dynamics = dynamics or Dynamics()
     ledger = build_ledger(results, dynamics)
-    coefficients = []
+    coefficients: list[Coefficients] = []
     for stale_years in STALE_YEARS:
         sample = examples(results, ledger, stale_years)
         if coefficients and len(sample.weight) < 1_000:

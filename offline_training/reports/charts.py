@@ -39,7 +39,7 @@ def chance_chart(match: Timeline, turns: Sequence[Moment]) -> Plot:
 
 def momentum_chart(match: Timeline) -> Plot:
     momentum = {0: 0.0} | {point.after.point_no: point.after.momentum for point in match.points}
-    last, reach = max(momentum), max(0.5, math.ceil(10 * max(map(abs, momentum.values()))) / 10)
+    last, reach = max(momentum), max(0.3, math.ceil(10 * max(map(abs, momentum.values()))) / 10)
     span = -reach, reach
     plot = Plot("Momentum after each point", (0, last), span, (_WIDTH, 180), (8, 14, 26, 44))
     _shade_sets(plot, match, span)

@@ -75,7 +75,7 @@ def report(
     else:
         record = sources.only_match(sources.in_archive(kafka, kafka_port, data_dir, match_id))
     engine = sources.engine_for(bundle, options.results_folder(results, data_dir), alerts=True)
-    match = play(engine, record.messages, record.time)
+    match = play(engine, record.messages)
     page = match_report(match, bundle.parameters.momentum.threshold, record.notes)
     out.write_text(page, encoding="utf-8")
     say(f"Wrote {out}")

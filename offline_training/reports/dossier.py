@@ -7,26 +7,19 @@ from typing import NamedTuple
 
 import polars as pl
 
-from offline_training.reports import rates
-from offline_training.reports.evidence import Finding, judge, measure, standing
+from offline_training.reports.evidence import Finding, judge, measure
 from offline_training.reports.frame import points_frame
 from offline_training.reports.habits import HABITS, Habit
 from offline_training.reports.norms import Norm, shipped_norms
-from offline_training.reports.rates import Count, Rate
 from offline_training.reports.timeline import Timeline
+from offline_training.reports.traits import Trait, find_traits
 from stream_app.errors import MatchflowError
 from stream_app.messages import Player
 from stream_app.ratings.names import Likeness, is_pair, likeness, mentions, same_player
 from stream_app.tennis.scoring import other, sets_text
 
-CLEAR_STANDING = 3  # standard errors
-_WORTH_A_MENTION = 0.01
-_FEWER_IS_BETTER = (rates.DOUBLE_FAULTS.label, rates.ERRORS.label)
-_TRAITS = (
-    rates.SERVE, rates.RETURN, rates.FIRST_IN, rates.SECOND_WON, rates.SECOND_RETURN,
-    rates.DOUBLE_FAULTS, rates.ERRORS, rates.NET, rates.LONG_RALLIES,
-)  # fmt: skip
 _OPENING_POINTS = 24
+_PLAINLY_MEANT = 0.95  # of the matches of everyone with the surname
 
 
 class Side(NamedTuple):
@@ -48,18 +41,6 @@ class Side(NamedTuple):
     def score(self) -> str:
         sets = self.match.closing.set_scores
         return sets_text(sets if self.player == 1 else ((b, a, lost) for a, b, lost in sets))
-
-
-class Trait(NamedTuple):
-    """A rate that is clearly not the tour's."""
-
-    label: str
-    record: Count
-    tour: float
-
-    @property
-    def is_good(self) -> bool:
-        return (self.record.share > self.tour) != (self.label in _FEWER_IS_BETTER)
 
 
 @dataclass(frozen=True)
@@ -88,21 +69,15 @@ def compile_dossier(name: str, sides: Sequence[Side]) -> Dossier:
     if not sides:
         raise MatchflowError(f"no point of {name} could be read")
     points = points_frame(sides)
-    tours = Counter(side.match.start.tour for side in sides)
-    tour = max(("both", "atp", "wta"), key=lambda t: tours[t])  # type: ignore[index]
+    tours = Counter(str(side.match.start.tour) for side in sides)
+    tour = max(("both", "atp", "wta"), key=tours.__getitem__)
     norm = shipped_norms().tours[tour]
     effects = ((habit, measure(points, habit)) for habit in HABITS)
     findings = {h.label: judge(h, effect, norm.habits[h.label]) for h, effect in effects if effect}
-    traits = [trait for rate in _TRAITS if (trait := _trait(points, rate, norm.rates[rate.label]))]
+    professional = all(side.match.start.level in ("pro", None) for side in sides)
+    traits = find_traits(points, norm, on_this_tour=professional and tour != "both")
     short_name = Counter(side.match.name(side.player) for side in sides).most_common(1)[0][0]
     return Dossier(name, short_name, sides, points, tour, norm, findings, traits)
-
-
-def _trait(points: pl.DataFrame, rate: Rate, tour: float) -> Trait | None:
-    if abs(standing(points, rate, tour)) < CLEAR_STANDING:
-        return None
-    record = rates.count(points, rate)
-    return Trait(rate.label, record, tour) if abs(record.share - tour) >= _WORTH_A_MENTION else None
 
 
 def _each_once(sides: Iterable[Side]) -> list[Side]:
@@ -129,16 +104,16 @@ def spellings(typed: str, names: Iterable[str]) -> list[str]:
     if not meant:
         raise MatchflowError(f"no match has a player called {typed!r}")
     exact = [name for name in meant if likeness(typed, name) == Likeness.SAME]
-    people: list[str] = []
+    people: Counter[str] = Counter()
     for name in exact or meant:
-        if not any(same_player(name, person) for person in people):
-            people.append(name)
-    if len(people) > 1:
-        raise MatchflowError(f"{typed!r} could be {' or '.join(people[:6])}: give the full name")
-    return [people[0]] + [
+        people[next((each for each in people if same_player(name, each)), name)] += counts[name]
+    person, matches = people.most_common(1)[0]
+    if matches < _PLAINLY_MEANT * people.total():
+        raise MatchflowError(f"{typed!r} could be {' or '.join([*people][:6])}: give the full name")
+    return [person] + [
         name
         for name in fullest_first
-        if name != people[0] and same_player(name, people[0]) and _is_only(name, people[0], counts)
+        if name != person and same_player(name, person) and _is_only(name, person, counts)
     ]
 
 

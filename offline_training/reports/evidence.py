@@ -99,7 +99,8 @@ def _controls(rows: pl.DataFrame) -> NDArray[np.float64]:
         return total / (number + _MEMORY)
 
     roles = serving.cast(pl.Float64), (~serving).cast(pl.Float64)
-    terms = (1, pl.col("favourite"), surface == "clay", surface == "grass", *map(so_far, roles))
+    beforehand = pl.lit(1), pl.col("favourite"), surface == "clay", surface == "grass"
+    terms = (*beforehand, *map(so_far, roles))
     columns = [role * term for role in roles for term in terms]
     return rows.select(column.alias(str(n)) for n, column in enumerate(columns)).to_numpy()
 

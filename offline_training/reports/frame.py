@@ -18,7 +18,7 @@ _FLAGS = (
     "gains_momentum", "loses_momentum", "at_net",
 )  # fmt: skip
 _COUNTS = ("set_no", "game_no", "game_in_set", "run", "serve_no", "rally")
-_MEASURES = ("importance", "p_point", "momentum", "speed")
+_MEASURES = ("importance", "momentum", "speed")
 _SCHEMA = pl.Schema(
     {name: pl.Boolean() for name in _FLAGS}
     | {name: pl.Int32() for name in _COUNTS}
@@ -71,7 +71,6 @@ def _rows(timeline: Timeline, player: Player) -> Iterator[tuple[object, ...]]:
             detail.serve_no,
             detail.rally,
             before.importance,
-            chance_of(player, before.p_point),
             after.momentum * sign,
             detail.speed_kmh,
             detail.outcome,

@@ -53,7 +53,7 @@ RESPONSES = (
         "The game after being broken",
         pl.col("just_broken"),
         "Treat the return game after a break as a fresh start, with one aim: every return in play.",
-        "After breaking, keep the tempo up and land first serves: {name} tends to let that game go.",
+        "After breaking, keep the tempo up and land first serves: {name} lets that game go.",
         use="Go for the break back at once: this is a good return game for {name}.",
         guard="After breaking, play the next service game as if it were for the set.",
     ),

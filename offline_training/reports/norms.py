@@ -9,11 +9,11 @@ import polars as pl
 from msgspec import Struct
 
 from offline_training.reports import rates
-from offline_training.reports.evidence import measure
+from offline_training.reports.evidence import Effect, measure
 from offline_training.reports.habits import HABITS
-from offline_training.reports.rates import Rate
 
 FILE = Path(__file__).with_name("norms.json")
+_TOUR_SPREAD = 0.01
 
 LEVEL = (
     rates.SERVE, rates.RETURN, rates.HOLDS, rates.BREAKS, rates.FIRST_IN, rates.FIRST_WON,
@@ -23,8 +23,7 @@ LEVEL = (
 RECORD = (
     rates.BREAKS_BACK, rates.CONSOLIDATES, rates.SERVES_OUT, rates.SAVED, rates.CONVERTED,
     rates.TIEBREAKS, rates.REBOUNDS, rates.DECIDERS,
-    Rate("Momentum lost while serving", rates.serving, pl.col("loses_momentum")),
-    Rate("Momentum gained while serving", rates.serving, pl.col("gains_momentum")),
+    rates.SWINGS_ON_SERVE, rates.SWINGS_ON_RETURN,
 )  # fmt: skip
 
 
@@ -49,8 +48,13 @@ def measure_norm(points: pl.DataFrame) -> Norm:
     return Norm(
         matches=points["match"].n_unique() // 2,
         rates={label: round(count.share, 4) for label, count in counts.items() if count.out_of},
-        habits={label: round(effect.size, 4) for label, effect in effects.items() if effect},
+        habits={label: _shrunk(effect) for label, effect in effects.items() if effect},
     )
+
+
+def _shrunk(effect: Effect) -> float:
+    """Toward no effect: few matches record serve numbers or rallies."""
+    return round(effect.size / (1 + (effect.error / _TOUR_SPREAD) ** 2), 4)
 
 
 @cache

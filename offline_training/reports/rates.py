@@ -59,8 +59,11 @@ TIEBREAKS = Rate("Tiebreaks won", won, pl.col("tiebreak") & pl.col("ends_game"))
 BREAKS_BACK = Rate("Broke straight back", won, _whole_game & pl.col("just_broken"))
 CONSOLIDATES = Rate("Held after breaking", won, _whole_game & pl.col("just_broke"))
 SERVES_OUT = Rate("Served out the set", won, _whole_game & serving & pl.col("game_wins_set"))
+SETS = Rate("Sets won", won, pl.col("ends_set"))
 REBOUNDS = Rate("Won the set after losing one", won, pl.col("ends_set") & pl.col("lost_last_set"))
 DECIDERS = Rate("Deciding sets won", won, pl.col("ends_set") & pl.col("deciding_set"))
+SWINGS_ON_SERVE = Rate("Swings against that came on serve", serving, pl.col("loses_momentum"))
+SWINGS_ON_RETURN = Rate("Swings in favour that came on return", ~serving, pl.col("gains_momentum"))
 
 
 def count(points: pl.DataFrame, rate: Rate) -> Count:

@@ -19,8 +19,9 @@ PLAYERS: tuple[Player, Player] = (1, 2)
 BIG_SHARE = 0.15
 TRENDS = (rates.SERVE, rates.FIRST_IN, rates.DOUBLE_FAULTS, rates.WINNERS, rates.ERRORS)
 CLEAR_TREND = 2.5  # standard errors; a dozen trends are looked at
-_EVEN = 0.04
-_STRENGTHS = ((0.1, "slightly"), (0.25, "clearly"), (math.inf, "by far"))
+# A set's mean momentum, in units of the threshold for holding it.
+_EVEN = 0.25
+_STRENGTHS = ((0.6, "slightly"), (1.5, "clearly"), (math.inf, "by far"))
 _LEAST_FOR_TREND = 15
 _SPEED_CHANGE = 4  # km/h
 
@@ -59,6 +60,7 @@ def summarise_sets(match: Timeline, sides: Sides, threshold: float) -> list[SetS
         one, two = (side.filter(set_no=number) for side in sides)
         momentum = one["momentum"].to_numpy()
         mean = float(momentum.mean())
+        size = abs(mean) / threshold
         on_top = float((momentum >= threshold).mean()), float((momentum <= -threshold).mean())
         finished = match.closing.set_scores[number - 1 : number]
         games = finished[0][:2] if finished else (points[-1].after.games1, points[-1].after.games2)
@@ -66,8 +68,8 @@ def summarise_sets(match: Timeline, sides: Sides, threshold: float) -> list[SetS
             SetSummary(
                 number,
                 score="{}-{}".format(*games),
-                leader=None if abs(mean) < _EVEN else 1 if mean > 0 else 2,
-                strength=next(word for limit, word in _STRENGTHS if abs(mean) < limit),
+                leader=None if size < _EVEN else 1 if mean > 0 else 2,
+                strength=next(word for limit, word in _STRENGTHS if size < limit),
                 momentum=mean,
                 on_top=on_top,
                 points=(count(one, rates.POINTS).hits, count(two, rates.POINTS).hits),

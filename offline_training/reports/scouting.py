@@ -1,34 +1,20 @@
 """The scouting report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from offline_training.reports import habits, norms, rates
 from offline_training.reports.dossier import Dossier
 from offline_training.reports.evidence import Finding
 from offline_training.reports.frame import RUN_UP
-from offline_training.reports.page import templates
+from offline_training.reports.page import percent, templates
 from offline_training.reports.plot import Plot
 from offline_training.reports.rates import Count, Rate
 from stream_app.ratings.names import same_player
 
 LATEST_MATCHES = 10
+_LEAST_TO_TELL = 10
 _REACH = 0.15  # either side of no effect
 _TOURS = {"atp": "men's tour", "wta": "women's tour", "both": "two professional tours"}
-# What to do about a rate that is clearly worse than the tour's: as the player, as the opponent.
-_ABOUT_A_WEAKNESS = {
-    rates.SERVE.label: ("Put the serve and the shot after it first in practice.", "Attack on return."),
-    rates.RETURN.label: ("Put the return first in practice.", "Land first serves; holds will follow."),
-    rates.FIRST_IN.label: ("Trade some first-serve pace for margin.", "Expect many second serves."),
-    rates.SECOND_WON.label: ("Work on the second serve's depth and spin.", "Step in on second serves."),
-    rates.SECOND_RETURN.label: (
-        "Practise attacking second serves.",
-        "Go for more on the first serve: the second is seldom punished.",
-    ),
-    rates.DOUBLE_FAULTS.label: ("Drill the second serve under a score.", "Crowd the second serve."),
-    rates.ERRORS.label: ("Build rallies with more margin.", "Make one more ball."),
-    rates.NET.label: ("Come in behind better approaches.", "Draw {name} to the net."),
-    rates.LONG_RALLIES.label: ("Look to end points sooner.", "Lengthen the rallies."),
-}  # fmt: skip
 
 
 def scouting_report(player: Dossier, opponent: Dossier | None = None) -> str:
@@ -51,11 +37,53 @@ def scouting_report(player: Dossier, opponent: Dossier | None = None) -> str:
             meetings=meetings,
             habits=habits,
             run_up=RUN_UP,
-            about_a_weakness=_ABOUT_A_WEAKNESS,
+            portrait=_portrait,
             effect_chart=_effect_chart,
             credit=norms.shipped_norms().credit,
         )
     )
+
+
+def _portrait(who: Dossier) -> Iterator[tuple[str, str]]:
+    """A coach's first questions, answered with plain counts where there are enough."""
+    name = who.short_name
+
+    def tour(rate: Rate) -> str:
+        return percent(who.norm.rates[rate.label])
+
+    for topic, rate, deed, usual, games in (
+        ("When broken", rates.BREAKS_BACK, "broke straight back", rates.BREAKS, "return"),
+        ("After breaking", rates.CONSOLIDATES, "held", rates.HOLDS, "service"),
+    ):
+        if (record := rates.count(who.points, rate)).out_of >= _LEAST_TO_TELL:
+            overall = rates.count(who.points, usual).percent
+            answer = f"{name} {deed} {record.percent} of the time ({record}), against {overall} "
+            yield (
+                topic,
+                answer + f"of all {games} games. The tour: {tour(rate)} against {tour(usual)}.",
+            )
+    if (record := rates.count(who.points, rates.REBOUNDS)).out_of >= _LEAST_TO_TELL:
+        overall = rates.count(who.points, rates.SETS).percent
+        answer = f"{name} won the next {record.percent} of the time ({record}), against {overall} "
+        yield (
+            "After losing a set",
+            answer + f"of all sets. The tour: {tour(rates.REBOUNDS)} against 50%.",
+        )
+    for topic, rate, role, listed, verb in (
+        ("Losing momentum", rates.SWINGS_ON_SERVE, "serve", habits.LOSING, "lost"),
+        ("Gaining momentum", rates.SWINGS_ON_RETURN, "return", habits.GAINING, "won"),
+    ):
+        if (record := rates.count(who.points, rate)).out_of >= _LEAST_TO_TELL:
+            answer = (
+                f"It happened on {role} {record.percent} of the time ({record}; tour {tour(rate)})."
+            )
+            causes = [
+                f"{found.effect.record.percent} {found.habit.label.lower()} "
+                f"(usually {percent(found.expected)})"
+                for found in who.among(listed[:2])
+                if found.has_enough
+            ]
+            yield topic, answer + f" Points {verb} just before: {', '.join(causes)}." * bool(causes)
 
 
 def _table(dossiers: Sequence[Dossier], listed: Sequence[Rate]) -> dict[str, list[Count]]:

@@ -22,10 +22,9 @@ _NAMED_IN_AN_ERROR = 3
 
 
 class Record(NamedTuple):
-    """A match's input, the time of it in Unix ms or 0, and what was mended in it."""
+    """A match's input, and what was mended in it."""
 
     messages: Sequence[Message]
-    time: int = 0
     notes: Sequence[str] = ()
 
 
@@ -67,7 +66,7 @@ def in_archive(
             return [await stored_match(cluster, match_id)]
 
     return [
-        Listed(match.match_id, match.players, partial(Record, match.messages, match.time))
+        Listed(match.match_id, match.players, partial(Record, match.messages))
         for match in asyncio.run(fetch())
     ]
 
@@ -107,7 +106,7 @@ def dossiers_on(typed: Sequence[str], listed: Iterable[Listed], engine: Engine) 
 def _timeline(match: Listed, engine: Engine) -> Timeline | None:
     record = match.read()
     try:
-        return play(engine, record.messages, record.time) if record else None
+        return play(engine, record.messages) if record else None
     except MatchflowError as error:
         say(f"{error} (skipped)")
         return None

@@ -1,8 +1,8 @@
 """A match as it finally stood, point by point, from the one engine."""
 
-import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -46,7 +46,6 @@ class Timeline:
 
     start: Start
     prior: Prior
-    opening: Update
     points: list[Played]
     closing: Update
     swings: dict[int, Alert]
@@ -56,10 +55,10 @@ class Timeline:
         return self.closing.short_names[player - 1]
 
 
-def play(engine: Engine, messages: Sequence[Message], time: int = 0) -> Timeline:
+def play(engine: Engine, messages: Sequence[Message]) -> Timeline:
     """Run one match. Corrections count as if it had been scored rightly from the start."""
     matches: dict[str, Match] = {}
-    outputs = engine.process(matches, ((message, time) for message in messages))
+    outputs = engine.process(matches, ((message, 0) for message in messages))
     contest = matches[messages[0].match_id].contest if matches else None
     if contest is None:
         why = outputs.refusals[0].reason if outputs.refusals else "it has no start"
@@ -77,11 +76,9 @@ def play(engine: Engine, messages: Sequence[Message], time: int = 0) -> Timeline
             for seq, message in enumerate([replace(start, prior=contest.prior), *standing])
         )
     updates = outputs.updates
-    points = [Played(*pair) for pair in zip(updates, updates[1:], strict=False) if pair[1].winner]
+    points = [Played(*pair) for pair in pairwise(updates) if pair[1].winner]
     swings = {a.seq: a for a in outputs.alerts if isinstance(a, Alert) and a.kind == "swing"}
-    if time and not start.date:
-        start = replace(start, date=datetime.datetime.fromtimestamp(time / 1000).date())
-    return Timeline(start, contest.prior, updates[0], points, updates[-1], swings)
+    return Timeline(start, contest.prior, points, updates[-1], swings)
 
 
 def holds(holder: int | None, player: int | None) -> bool:

@@ -1,4 +1,4 @@
-"""Keeping ledgers on disk: rating fifteen years takes a second or two, and loading them does not."""
+"""Keeping ledgers on disk: fifteen years take seconds to rate, and no time to load."""
 
 import contextlib
 import hashlib

@@ -19,7 +19,15 @@ Words = tuple[str, ...]
 _SUFFIXES = frozenset({"jr", "sr", "ii", "iii"})
 _PARTICLES = frozenset({"da", "de", "del", "der", "di", "el", "la", "le", "van", "von"})
 # Spellings that differ only in how a language is written in plain letters.
-_SPELLINGS = (("ae", "a"), ("oe", "o"), ("ue", "u"), ("ks", "x"), ("ck", "k"), ("y", "i"), ("ii", "i"))
+_SPELLINGS = (
+    ("ae", "a"),
+    ("oe", "o"),
+    ("ue", "u"),
+    ("ks", "x"),
+    ("ck", "k"),
+    ("y", "i"),
+    ("ii", "i"),
+)
 
 
 class Likeness(IntEnum):

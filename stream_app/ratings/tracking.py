@@ -101,7 +101,7 @@ class _Tracker:
         cards, covariance = self.cards[players], self.covariance[players]
         debut = cards[..., Card.DAY] == 0
         days = np.where(debut, 0, facts["day"] - cards[..., Card.DAY])
-        self._note_particulars(cards, facts, debut, days)
+        self._note_particulars(cards, facts, days)
         self._pass_time(cards, covariance, days)
         self._read_margin(cards, covariance, facts)
         _update_elo(cards, facts["played"])
@@ -110,10 +110,8 @@ class _Tracker:
         self.cards[players], self.covariance[players] = cards, covariance
         return cards
 
-    def _note_particulars(
-        self, cards: Floats, facts: dict[str, Floats], debut: Floats, days: Floats
-    ) -> None:
-        d, has_ranks = self.dynamics, facts["has_ranks"] > 0
+    def _note_particulars(self, cards: Floats, facts: dict[str, Floats], days: Floats) -> None:
+        d, has_ranks, debut = self.dynamics, facts["has_ranks"] > 0, cards[..., Card.DAY] == 0
         last_rank = np.where(debut, np.log(USUAL_RANK), cards[..., Card.LOG_RANK])
         last_points = np.where(debut, np.log(USUAL_POINTS), cards[..., Card.LOG_POINTS])
         log_rank = np.where(has_ranks, facts["log_rank"], last_rank)

@@ -47,7 +47,9 @@ def forecasts(history, match):
     ("began", "event", "days_off"),
     [(MONDAY, None, range(-2, 10)), (WIMBLEDON, "Wimbledon 2019", (-30, -7, 0, 1, 13, 15, 150))],
 )
-def test_a_match_is_blind_to_its_own_event_and_all_later_ones(history, rate, began, event, days_off):
+def test_a_match_is_blind_to_its_own_event_and_all_later_ones(
+    history, rate, began, event, days_off
+):
     changed = rate(rewritten(seasons(), began))
     final = next(r for r in seasons() if r["tourney_id"] == str(began) and r["round"] == "F")
     pairs = [(final["winner_name"], final["loser_name"])]

@@ -4,7 +4,22 @@ from hypothesis import strategies as st
 
 from stream_app.ratings.names import NameIndex, mentions, same_player, search_words
 
-WORDS = ["Ana", "A.", "A", "Maria", "de", "Silva", "Xin", "Yu", "Xinyu", "Müller", "/", ",", "李", "7"]
+WORDS = [
+    "Ana",
+    "A.",
+    "A",
+    "Maria",
+    "de",
+    "Silva",
+    "Xin",
+    "Yu",
+    "Xinyu",
+    "Müller",
+    "/",
+    ",",
+    "李",
+    "7",
+]
 names = st.lists(st.sampled_from(WORDS), max_size=4).map(" ".join) | st.text(max_size=12)
 
 

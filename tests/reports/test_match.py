@@ -1,0 +1,110 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from offline_training.reports import moments, rates, review
+from offline_training.reports.frame import points_frame
+from offline_training.reports.match import match_report
+from offline_training.reports.timeline import play
+from stream_app.messages import Amend, End, Point, SetScore, Undo
+from tests.engine.feeds import engine, feed, matches, whole_match
+
+HOLDS = "11112222"
+
+
+def page(messages):
+    return match_report(play(engine(), messages), threshold=0.1)
+
+
+def words(html):
+    return " ".join(re.sub(r"<style>.*?</style>|<[^>]+>", " ", html, flags=re.S).split())
+
+
+def both_sides(match):
+    return points_frame([(match, 1)]), points_frame([(match, 2)])
+
+
+def test_a_turning_point_says_what_happened_in_its_game():
+    fault = (Point, {"winner": 1, "outcome": "double_fault"})
+    match = play(engine(), feed(HOLDS * 4, "1111", "222", "111", fault, fault))
+    turn = moments.turning_points(match)[-1]
+    assert turn.headline == "Silva broke to take set 1"
+    assert turn.when == "Set 1, Kovac serving at 4-5, 40-0"
+    assert turn.reasons == [
+        "Silva came back from 40-0",
+        "Kovac made 2 double faults",
+        "It ended with a double fault from Kovac",
+    ]
+    assert (turn.before, turn.after) == (match.points[-5].before.p_match, match.closing.p_match)
+
+
+def test_the_stat_sheet_counts_what_was_played():
+    match = play(engine(), feed("222111", "11", "1111", "2222", "1111"))
+    silva, kovac = both_sides(match)
+    assert rates.count(silva, rates.SAVED) == (3, 4)
+    assert rates.count(silva, rates.HOLDS) == (1, 2)
+    assert rates.count(silva, rates.CONSOLIDATES) == (0, 1)
+    assert rates.count(kovac, rates.BREAKS_BACK) == (1, 1)
+    assert rates.count(kovac, rates.CONVERTED) == (1, 4)
+
+
+def test_detail_that_was_not_recorded_is_not_shown_as_zero():
+    plain, rich = (words(page(whole_match(3, detail=detail))) for detail in (False, True))
+    for label in ("Aces", "Unforced errors", "First serves in", "Net points won"):
+        assert label in rich and label not in plain
+
+
+def test_a_corrected_match_reads_as_if_it_had_been_scored_rightly():
+    amend = (Amend, {"first_server": 2, "players": ("Eva Lind", "Mia Kovac")})
+    corrected = feed(HOLDS * 2, "22", Undo, Undo, amend, "1111" * 5, run=7)
+    clean = feed(HOLDS * 2, "1111" * 5, first_server=2, players=("Eva Lind", "Mia Kovac"))
+    assert page(corrected) == page(clean)
+
+
+def test_only_a_real_change_is_called_a_trend():
+    steady = whole_match(5, "slam")
+    tiring = [
+        replace(point, speed_kmh=200.0 - 20 * (point.seq > len(steady) / 2), serve_no=1)
+        for point in steady[1:]
+    ]
+    told = []
+    for messages in (steady, [steady[0], *tiring]):
+        match = play(engine(), messages)
+        told.append(list(review.trends(match, both_sides(match))))
+    assert told[0] == []
+    assert told[1][0].startswith("Silva: first serves went from 200 km/h in the first half to 180")
+
+
+@pytest.mark.parametrize(
+    ("steps", "says"),
+    [
+        ((), "No point has been recorded"),
+        (("1",), "In play"),
+        (((End, {"reason": "walkover", "winner": 2}),), "Mia Kovac beat Ana Silva Walkover"),
+        ((HOLDS, (End, {"reason": "retired", "winner": 1})), "Ended by retirement"),
+        (("11", (SetScore, {"sets": ((6, 3), (5, 0))}), "1111"), "Ana Silva beat Mia Kovac"),
+        (("11", (SetScore, {"sets": ((6, 3), (6, 0))})), "Ana Silva beat Mia Kovac"),
+        (((SetScore, {"sets": ((6, 3), (6, 0))}),), "No point has been recorded"),
+    ],
+)
+def test_short_broken_and_unfinished_matches_get_a_report(steps, says):
+    assert says in words(page(feed(*steps)))
+
+
+def test_names_stay_text_and_the_page_needs_nothing_else():
+    nasty = ("<script>alert(1)</script>", '"><img src=x> {0} {{7*7}}')
+    html = page(whole_match(2, players=nasty, event="<b>Cup"))
+    assert "&lt;script&gt;" in html
+    assert not re.search(r"<script|<img|<b>Cup|https?:|url\(", html)
+
+
+@settings(max_examples=15)
+@given(matches, st.integers(2, 400))
+def test_any_match_at_any_stage_gets_a_report_whose_counts_add_up(messages, length):
+    match = play(engine(), messages[:length])
+    sets = review.summarise_sets(match, both_sides(match), 0.1)
+    assert sum(sum(each.points) for each in sets) == len(messages[:length]) - 1
+    assert not re.search(r"\b(nan|inf|None)\b", match_report(match, 0.1))
