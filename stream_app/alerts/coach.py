@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from aiokafka.errors import KafkaError
 from msgspec import Struct
-from websockets.asyncio.server import ServerConnection, broadcast
+from websockets.asyncio.connection import Connection, broadcast
 
 from stream_app.alerts import manage
 from stream_app.alerts.board import Board
@@ -63,7 +63,7 @@ _requests: msgspec.json.Decoder[Request] = msgspec.json.Decoder(Add | Edit | Rem
 class _Reader:
     """`coach` is None for the operator. `state` is the last one that they were sent."""
 
-    connection: ServerConnection
+    connection: Connection
     coach: Coach | None
     state: bytes = b""
     closing: asyncio.Task[None] | None = None
@@ -112,7 +112,7 @@ class _Endpoint:
                     await asyncio.sleep(0)
             await asyncio.sleep(REFRESH_PAUSE)
 
-    async def serve(self, connection: ServerConnection, caller: Caller) -> None:
+    async def serve(self, connection: Connection, caller: Caller) -> None:
         await self._board.ready.wait()
         coach = None if caller.is_operator else self._coach_of(caller.token)
         if coach is None and not caller.is_operator:
@@ -212,7 +212,7 @@ class _Endpoint:
         self._board.changed.set()
 
 
-async def _turn_away(connection: ServerConnection) -> None:
+async def _turn_away(connection: Connection) -> None:
     await connection.close(UNAUTHORIZED, "this link is not valid")
 
 
