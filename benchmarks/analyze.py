@@ -12,22 +12,33 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
 
 
+def peak_memory(process: psutil.Process, ended: threading.Event) -> int:
+    peak = 0
+    while not ended.wait(0.25):
+        with contextlib.suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+    return peak
+
+
 def run(source: Path, out: Path) -> tuple[float, float, float, str]:
     command = [sys.executable, "-m", "stream_app", "analyze", source, "--out", out]
-    before, began, peak = os.times(), time.perf_counter(), 0
-    with tempfile.TemporaryFile("w+") as log:
-        process = psutil.Popen([*command, "--data-dir", out.parent], stderr=log)
-        while process.poll() is None:
-            with contextlib.suppress(psutil.Error, subprocess.TimeoutExpired):
-                family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
-                process.wait(0.2)
+    before, began, ended = os.times(), time.perf_counter(), threading.Event()
+    with tempfile.TemporaryFile("w+") as log, ThreadPoolExecutor(1) as watcher:
+        process = subprocess.Popen([*command, "--data-dir", out.parent], stderr=log)
+        peak = watcher.submit(peak_memory, psutil.Process(process.pid), ended)
+        try:
+            process.wait()
+        finally:
+            ended.set()
         seconds, after = time.perf_counter() - began, os.times()
         log.seek(0)
         said = log.read()
@@ -36,7 +47,7 @@ def run(source: Path, out: Path) -> tuple[float, float, float, str]:
     out.unlink()
     cpu = sum(after[2:4]) - sum(before[2:4])
     points = next(line for line in said.splitlines() if line.startswith("Wrote")).split()[1]
-    return seconds, cpu, peak / 1e6, points
+    return seconds, cpu, peak.result() / 1e6, points
 
 
 def multiplied(source: Path, times: int, folder: Path) -> Path:
