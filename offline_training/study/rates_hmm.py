@@ -13,7 +13,7 @@ from offline_training.study.material import MIN_POINTS, Course, Material, Unsupp
 from offline_training.study.scores import Array, Ints
 from offline_training.trace import Trace
 
-FITTED_POINTS = 15_000
+FITTED_POINTS, FOLLOWED_POINTS = 15_000, 1_000_000
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class TwoHmms:
 
 def two_hmms(material: Material) -> TwoHmms:
     trace, ours = material.trace, material.bundle.parameters.momentum
-    rows = material.thinned(np.arange(len(trace)))
+    rows = material.thinned(np.arange(len(trace)), FOLLOWED_POINTS)
     rows = np.union1d(rows, material.rows_of(material.chosen))
     if len(rows) < MIN_POINTS:
         raise Unsupported(f"Fitting an HMM needs {MIN_POINTS} points or more.")

@@ -16,10 +16,11 @@ class Verdict(NamedTuple):
 def verdict(effect: Estimate) -> Verdict:
     size, span = fixed(100 * abs(effect.value)), f"(95% interval {interval(effect)})"
     if direction(effect) > 0:
+        every = float(f"{1 / effect.value:.2g}")
         return Verdict(
             "Momentum is real here, and small" if effect.high < SMALL else "Momentum is real here",
             f"A hot spell raises a player's chance of the next point by {size} percentage points "
-            f"{span}: one extra point in every {1 / effect.value:,.0f} played while it lasts.",
+            f"{span}: about one extra point in {every:,.0f} played while it lasts.",
         )
     if direction(effect) < 0:
         return Verdict(

@@ -18,5 +18,5 @@ def test_the_words_follow_from_the_interval(value, reach):
 def test_an_effect_is_told_in_percentage_points_and_in_points_won():
     assert verdict(Estimate(0.005, 0.002, 0.008)).reason == (
         "A hot spell raises a player's chance of the next point by 0.50 percentage points "
-        "(95% interval +0.20 to +0.80): one extra point in every 200 played while it lasts."
+        "(95% interval +0.20 to +0.80): about one extra point in 200 played while it lasts."
     )
