@@ -61,6 +61,9 @@ def summarise_sets(match: Timeline, sides: Sides, threshold: float) -> list[SetS
         momentum = one["momentum"].to_numpy()
         mean = float(momentum.mean())
         size = abs(mean) / threshold
+        won = count(one, rates.POINTS).hits, count(two, rates.POINTS).hits
+        # Momentum lags: what is carried over from the last set does not put a player on top.
+        has_leader = size >= _EVEN and mean * (won[0] - won[1]) >= 0
         on_top = float((momentum >= threshold).mean()), float((momentum <= -threshold).mean())
         finished = match.closing.set_scores[number - 1 : number]
         games = finished[0][:2] if finished else (points[-1].after.games1, points[-1].after.games2)
@@ -68,11 +71,11 @@ def summarise_sets(match: Timeline, sides: Sides, threshold: float) -> list[SetS
             SetSummary(
                 number,
                 score="{}-{}".format(*games),
-                leader=None if size < _EVEN else 1 if mean > 0 else 2,
+                leader=None if not has_leader else 1 if mean > 0 else 2,
                 strength=next(word for limit, word in _STRENGTHS if size < limit),
                 momentum=mean,
                 on_top=on_top,
-                points=(count(one, rates.POINTS).hits, count(two, rates.POINTS).hits),
+                points=won,
                 breaks=(count(one, rates.BREAKS).hits, count(two, rates.BREAKS).hits),
             )
         )

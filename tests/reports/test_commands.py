@@ -75,3 +75,4 @@ def test_the_2023_final_is_told_as_it_was(test_data, out):
     assert "Alcaraz took 5 of 19, Djokovic took 5 of 15" in told
     assert "Alcaraz won the tiebreak 8-6 to take set 2" in told
     assert "1 1-6 16-29 0-2 Djokovic" in told and "3 6-1 41-29 3-0 Alcaraz" in told
+    assert "4 3-6 28-36 0-2 " in told and "28-36 0-2 Alcaraz" not in told
