@@ -83,9 +83,9 @@ def _build(
         text = f"the points give {match.score}, which is a win for player {match.winner}; kept"
         match.notes.append(Note("winner", text, row, titles["winner"]))
     if stated:
-        match.checked = len(points)
+        match.checked = len(points) - len(bad_games)
         if _agrees(board, stated):
-            match.agreed = len(points)
+            match.agreed = match.checked
         else:
             text = f"the points give {match.score}, not {record['score'][:60]}; kept to the points"
             match.notes.append(Note("score column", text, row, titles["score"]))
