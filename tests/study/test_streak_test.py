@@ -39,6 +39,17 @@ def test_neither_form_of_the_day_nor_the_bias_of_short_matches_passes_for_moment
     assert effects.effect.low < 0 < effects.effect.high
 
 
+def test_about_one_study_in_twenty_raises_a_false_alarm(scores):
+    rng = np.random.default_rng(0)
+    openings = np.full(30, walks_of(scores, [simulate(0)]).score[0])
+    alarms = 0
+    for _ in range(400):
+        walks = scores.play(openings, rng.normal(0.62, 0.05, (30, 2)), rng)
+        effect = streak_test(scores, walks, 8, rng).effects.effect
+        alarms += not effect.low < 0 < effect.high
+    assert 0.025 <= alarms / 400 <= 0.075
+
+
 def test_a_server_who_plays_better_when_ahead_in_the_game_does_not_pass_for_momentum(scores):
     def chance(_, at):
         lead = (at.score.points1 - at.score.points2) * (1 if at.score.server == 1 else -1)

@@ -10,11 +10,10 @@ def run(scores, momentum, count):
     return trials(scores, formats, serve, momentum, count, np.random.default_rng(0))
 
 
-def test_about_one_study_in_twenty_raises_a_false_alarm(scores):
-    trial = run(scores, None, 3_000)[0]
-    assert trial.studies == 100
-    assert 1 <= trial.alarms <= 10  # 98% of the time, at a true 5%
-    assert trial.naive_alarms > trial.alarms
+def test_studies_without_momentum_are_counted_apart(scores):
+    (trial,) = run(scores, None, 290)
+    assert (trial.planted, trial.matches, trial.studies) == (0, 30, 9)
+    assert trial.found <= trial.alarms <= 2
 
 
 def test_planted_momentum_is_found_in_three_hundred_matches(scores):
