@@ -1,6 +1,6 @@
 """Running figures from the detail that some feeds give. NaN means never recorded."""
 
-from math import nan
+from math import isnan, nan
 
 from msgspec import Struct
 
@@ -8,6 +8,8 @@ from stream_app.messages import Player, Point
 
 RECENT_WEIGHT = 0.2  # of the newest value, in each running average
 SERVES_FOR_A_LEVEL = 15
+# In seconds. A longer gap between points is rain or a wrong clock, and tires nobody.
+LONGEST_GAP, USUAL_GAP = 180, 40
 
 # What the feed has shown that it records. Until then, a count of none says nothing.
 SERVE_OUTCOMES, RALLY_OUTCOMES, NET_PLAY = 1, 2, 4
@@ -30,12 +32,15 @@ class ServeSpeed(Struct, gc=False):
 
 
 class Shots(Struct, gc=False):
+    """`elapsed` is time spent playing, and `clock` the feed's own last reading."""
+
     speed1: ServeSpeed
     speed2: ServeSpeed
     recorded: int = 0
     rally: float = nan
     extra_distance1: float = nan
     elapsed: float = nan
+    clock: float = nan
 
     def add(self, point: Point, server: Player) -> None:
         if outcome := point.outcome:
@@ -50,7 +55,9 @@ class Shots(Struct, gc=False):
             extra = point.distance1 - point.distance2
             self.extra_distance1 = _smoothed(self.extra_distance1, extra)
         if point.elapsed is not None:
-            self.elapsed = point.elapsed
+            gap, self.clock = point.elapsed - self.clock, point.elapsed
+            played = gap if 0 <= gap <= LONGEST_GAP else USUAL_GAP
+            self.elapsed = 0.0 if isnan(gap) else self.elapsed + played
 
 
 _SHOWS = {
@@ -64,4 +71,4 @@ _SHOWS = {
 
 
 def _smoothed(average: float, value: float) -> float:
-    return value if average != average else average + (value - average) * RECENT_WEIGHT
+    return value if isnan(average) else average + (value - average) * RECENT_WEIGHT
