@@ -23,8 +23,9 @@ from prometheus_client.parser import text_string_to_metric_families
 from replay.simulator import simulate
 from stream_app.alerts import manage
 from stream_app.alerts.directory import Directory, put
-from stream_app.alerts.subscriptions import Destination, Rules, Subscription, new_secret, now_ms
+from stream_app.alerts.subscriptions import Destination, Rules, Subscription, new_secret
 from stream_app.bundle import load_bundle
+from stream_app.clock import now_ms
 from stream_app.engine import Engine
 from stream_app.kafka import topics
 from stream_app.kafka.cluster import ROLE_WAIT, Cluster

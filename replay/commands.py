@@ -18,15 +18,6 @@ if TYPE_CHECKING:
 MOST_JOBS = 8
 
 
-def __getattr__(name: str) -> click.Command:
-    """`demo` takes the options of every role, whose imports would slow the other commands."""
-    if name != "demo":
-        raise AttributeError(name)
-    from replay.demo import demo
-
-    return demo
-
-
 @click.command()
 @reading.optional_files
 @reading.select

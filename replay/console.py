@@ -9,8 +9,9 @@ from contextlib import contextmanager
 import click
 
 from replay.readers.files import Problem, Tally
-from replay.recorded import MENDS, RecordedMatch, printable
+from replay.recorded import MENDS, RecordedMatch
 from stream_app.errors import MatchflowError
+from stream_app.terminal import printable
 
 NOTES_OF_A_KIND = 5
 

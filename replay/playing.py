@@ -13,11 +13,11 @@ from aiokafka.errors import KafkaError
 from replay import keys
 from replay.console import say, show_status
 from replay.pacing import Schedule, Script
-from replay.recorded import printable
 from stream_app.kafka import topics
 from stream_app.kafka.cluster import Cluster, KafkaUnavailable
 from stream_app.messages import Message, encode
 from stream_app.outputs import Rejection
+from stream_app.terminal import printable
 
 BATCH = 2_000
 REST_BEFORE_LOOP = 8.0

@@ -139,8 +139,3 @@ class Draft:
     size: int
     build: Callable[[], RecordedMatch]
     progress: float = 1.0
-
-
-def printable(text: str) -> str:
-    """A file's text without the control codes that a terminal would obey."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -1,10 +1,11 @@
 """Options that several commands share. Each is also a `MATCHFLOW_*` variable."""
 
+import os
 from functools import partial
 from pathlib import Path
 
 import click
-from platformdirs import user_data_path
+from platformdirs import user_cache_path, user_data_path
 
 _shared = partial(click.option, show_envvar=True)
 _PORT = click.IntRange(1, 65535)
@@ -60,3 +61,9 @@ def results_folder(given: Path | None, data_folder: Path) -> Path | None:
     """The results that `--results` names, or else those that `data fetch` has stored."""
     fetched = data_folder / "results"
     return given or (fetched if fetched.is_dir() else None)
+
+
+def cache_folder() -> Path:
+    """For downloads and derived files; safe to delete."""
+    chosen = os.environ.get("MATCHFLOW_CACHE_DIR")
+    return Path(chosen).absolute() if chosen else user_cache_path("matchflow", appauthor=False)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from offline_training.analytic import analytic_chances
 from offline_training.corpus import Example, no_priors
-from offline_training.inputs import Inputs, SwingInputs, without_detail
+from offline_training.inputs import Inputs, SwingInputs, has_detail, without_detail
 from offline_training.labels import swing_follows
 from offline_training.trace import Trace, trace
 from stream_app import bundle
@@ -104,7 +104,7 @@ def _swing(moments: Trace, ours: Chances, model: bundle.Bundle) -> Question | No
     inputs = SwingInputs(model.parameters, model.point_correction)
     simple = bundle.Trees(model.files[bundle.SWING_BASELINE])
     forecasts = {OURS: ours[rows], SIMPLE: simple(inputs.baseline_of(asked.compute(inputs)))}
-    bare = without_detail(asked.now)
-    if bare.tobytes() != asked.now.tobytes():
-        forecasts[NO_DETAIL] = model.swing_chance(replace(asked, now=bare).compute(inputs))
+    if has_detail(asked.now).any():
+        bare = replace(asked, now=without_detail(asked.now))
+        forecasts[NO_DETAIL] = model.swing_chance(bare.compute(inputs))
     return Question(rows, swing_follows(moments)[rows], forecasts)

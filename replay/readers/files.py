@@ -18,11 +18,11 @@ from replay.recorded import (
     RecordedMatch,
     UnreadableFile,
     UnreadableMatch,
-    printable,
 )
 from stream_app.errors import MatchflowError
 from stream_app.messages import Player
 from stream_app.tennis.formats import FormatError, parse_format
+from stream_app.terminal import printable
 
 JSON_LINES = (".jsonl", ".ndjson")
 SUFFIXES = (".csv", ".tsv", *WORKBOOKS, *JSON_LINES)

@@ -7,7 +7,7 @@ import msgspec
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 
 from stream_app.alerts.notices import Entry, Notice, Receipt, key_of, read_entry
-from stream_app.alerts.subscriptions import now_ms
+from stream_app.clock import now_ms
 from stream_app.kafka import topics
 from stream_app.kafka.cluster import Cluster, catch_up
 

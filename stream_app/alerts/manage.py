@@ -19,9 +19,9 @@ from stream_app.alerts.subscriptions import (
     Rules,
     Subscription,
     Trial,
-    now_ms,
 )
 from stream_app.alerts.view import one_line
+from stream_app.clock import now_ms
 from stream_app.errors import MatchflowError
 from stream_app.kafka import topics
 from stream_app.kafka.cluster import Cluster

@@ -17,7 +17,8 @@ from stream_app.alerts.matcher import Matcher
 from stream_app.alerts.networks import Networks
 from stream_app.alerts.notices import PULSE_SECONDS, Notice, Receipt, trial_notice
 from stream_app.alerts.outbox import Outbox
-from stream_app.alerts.subscriptions import Health, Policy, Subscription, Trial, now_ms
+from stream_app.alerts.subscriptions import Health, Policy, Subscription, Trial
+from stream_app.clock import now_ms
 from stream_app.kafka import topics
 from stream_app.kafka.cluster import ROLE_WAIT, Cluster, catch_up
 from stream_app.outputs import Alert, Pulse, Update, Withdrawal

@@ -11,7 +11,8 @@ from stream_app.alerts import metrics
 from stream_app.alerts.attempts import Attempt
 from stream_app.alerts.directory import Directory, put
 from stream_app.alerts.notices import Notice, Outcome, Receipt
-from stream_app.alerts.subscriptions import MAX_EXPIRY, Destination, Health, now_ms
+from stream_app.alerts.subscriptions import MAX_EXPIRY, Destination, Health
+from stream_app.clock import now_ms
 
 log = logging.getLogger(__name__)
 

@@ -2,11 +2,11 @@
 
 import base64
 import secrets
-import time
 from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct, field
 
+from stream_app.clock import now_ms
 from stream_app.messages import MatchId, Name
 from stream_app.tokens import digest, new_token
 
@@ -29,10 +29,6 @@ MAX_DESTINATIONS = 5
 MAX_EXPIRY = 3_600
 
 Share = Annotated[float, Meta(ge=0.01, le=0.99)]
-
-
-def now_ms() -> int:
-    return time.time_ns() // 1_000_000
 
 
 def new_id() -> str:

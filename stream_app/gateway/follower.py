@@ -8,9 +8,9 @@ import msgspec
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError
 
+from stream_app.clock import now_ms
 from stream_app.gateway import bookmarks, metrics
 from stream_app.gateway.bookmarks import Bookmark, Trail
-from stream_app.gateway.frames import now_ms
 from stream_app.gateway.health import Health
 from stream_app.gateway.history import read_head
 from stream_app.gateway.hub import Hub

@@ -1,6 +1,5 @@
 """The frames that the gateway makes itself. All others are Kafka's bytes, passed on as they are."""
 
-import time
 from collections.abc import Iterable
 
 import msgspec
@@ -41,10 +40,6 @@ class Expired(Struct, kw_only=True, tag_field="type", tag="expired"):
     v: int = VERSION
     match_id: str
     run: int
-
-
-def now_ms() -> int:
-    return time.time_ns() // 1_000_000
 
 
 def snapshot(

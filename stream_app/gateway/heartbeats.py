@@ -2,7 +2,8 @@
 
 import itertools
 
-from stream_app.gateway.frames import Heartbeat, now_ms, wire
+from stream_app.clock import now_ms
+from stream_app.gateway.frames import Heartbeat, wire
 from stream_app.gateway.hub import Viewer
 from stream_app.messages import encode
 

@@ -5,9 +5,10 @@ import heapq
 import itertools
 from typing import Protocol
 
+from stream_app.clock import now_ms
 from stream_app.errors import MatchflowError
 from stream_app.gateway import metrics
-from stream_app.gateway.frames import now_ms, wire
+from stream_app.gateway.frames import wire
 from stream_app.gateway.history import Head, History, Moment
 from stream_app.gateway.scopes import Cursor, Scope
 from stream_app.gateway.store import Store, is_deleted_by

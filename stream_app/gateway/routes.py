@@ -7,12 +7,12 @@ from http import HTTPStatus
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from websockets.http11 import Request, Response
 
+from stream_app.clock import now_ms
 from stream_app.errors import MatchflowError
 from stream_app.gateway import downloads, metrics, titler
 from stream_app.gateway.access import Access
 from stream_app.gateway.connection import Connection, Door
 from stream_app.gateway.endpoints import Caller, Handler
-from stream_app.gateway.frames import now_ms
 from stream_app.gateway.health import Health
 from stream_app.gateway.heartbeats import Heartbeats
 from stream_app.gateway.hub import Hub, TooBusy

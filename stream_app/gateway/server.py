@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 
 from stream_app.alerts.coach import coach_endpoint
+from stream_app.clock import now_ms
 from stream_app.errors import MatchflowError
 from stream_app.gateway import metrics
 from stream_app.gateway.access import Access
@@ -15,7 +16,6 @@ from stream_app.gateway.connection import SPARE_CONNECTIONS, Connection, Door
 from stream_app.gateway.downloads import Downloads
 from stream_app.gateway.endpoints import Handler, Site
 from stream_app.gateway.follower import Follower
-from stream_app.gateway.frames import now_ms
 from stream_app.gateway.health import Health
 from stream_app.gateway.heartbeats import TICK, Heartbeats
 from stream_app.gateway.hub import Hub

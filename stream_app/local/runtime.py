@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 from stream_app.errors import MatchflowError
 from stream_app.local.settings import JAVA_OPTIONS
+from stream_app.options import cache_folder
 
 Result = TypeVar("Result")
 
@@ -48,11 +48,6 @@ class Runtime:
 
     def command(self, *options: str) -> list[str]:
         return [str(self.java), *JAVA_OPTIONS, *options, "-cp", self.classpath]
-
-
-def cache_folder() -> Path:
-    chosen = os.environ.get("MATCHFLOW_CACHE_DIR")
-    return Path(chosen).absolute() if chosen else user_cache_path("matchflow", appauthor=False)
 
 
 def find_runtime() -> Runtime:

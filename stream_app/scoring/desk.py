@@ -15,8 +15,8 @@ import msgspec
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.errors import KafkaError
 
+from stream_app.clock import now_ms
 from stream_app.gateway.follower import reaches_end
-from stream_app.gateway.frames import now_ms
 from stream_app.gateway.history import UPDATE, Head, History, Moment
 from stream_app.gateway.store import Store
 from stream_app.kafka import topics

@@ -4,7 +4,8 @@ from msgspec.structs import replace
 
 from stream_app.alerts.matcher import Matcher
 from stream_app.alerts.notices import Notice
-from stream_app.alerts.subscriptions import Rules, Subscription, now_ms
+from stream_app.alerts.subscriptions import Rules, Subscription
+from stream_app.clock import now_ms
 from tests.engine.feeds import feed, updates
 
 CALM = {"holder": None, "p_match": 0.5, "p_point": 0.5, "p_swing": 0.0, "importance": 0.0}

@@ -9,7 +9,8 @@ from standardwebhooks.webhooks import Webhook
 from stream_app.alerts import manage
 from stream_app.alerts.directory import Directory
 from stream_app.alerts.notices import Receipt, read_entry
-from stream_app.alerts.subscriptions import Destination, Rules, new_secret, now_ms
+from stream_app.alerts.subscriptions import Destination, Rules, new_secret
+from stream_app.clock import now_ms
 from stream_app.kafka import topics
 from stream_app.messages import Undo, encode
 from tests.alerts.receiver import Receiver

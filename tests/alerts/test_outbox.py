@@ -7,7 +7,8 @@ from stream_app.alerts.attempts import DELIVERED, Attempt, answered
 from stream_app.alerts.directory import Directory, delete, put
 from stream_app.alerts.notices import Receipt
 from stream_app.alerts.outbox import Outbox
-from stream_app.alerts.subscriptions import Destination, Subscription, now_ms
+from stream_app.alerts.subscriptions import Destination, Subscription
+from stream_app.clock import now_ms
 from tests.alerts.scenes import a_notice
 
 A, B = (Destination(name, "webhook", f"https://{name}.example.org/s3cret") for name in "ab")

@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from stream_app.kafka.console import ask, echo_table, inert, local_time, where_options
+from stream_app.admin.console import ask, echo_table, local_time, where_options
+from stream_app.terminal import printable
 
 SHOWN_BYTES = 200
 
@@ -107,5 +108,5 @@ def rejections(match_id: str | None, last: int, as_json: bool, **where: Any) -> 
             place = each.match_id if each.seq is None else f"{each.match_id} seq {each.seq}"
         original = each.original[:SHOWN_BYTES].decode(errors="backslashreplace")
         more = "..." * (len(each.original) > SHOWN_BYTES)
-        click.echo(inert(f"{local_time(each.time)}  {place}: {each.reason}"))
-        click.echo(inert(f"    {original}{more}"))
+        click.echo(printable(f"{local_time(each.time)}  {place}: {each.reason}"))
+        click.echo(printable(f"    {original}{more}"))

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from stream_app import options, tokens
+from stream_app.admin.console import ask, echo_table, where_options
 from stream_app.gateway.settings import Exposure, gateway_options, qr_code
-from stream_app.kafka.console import ask, echo_table, where_options
 
 
 @click.group()

@@ -8,6 +8,7 @@ import click
 from click.core import ParameterSource
 
 from stream_app import options
+from stream_app.terminal import printable
 
 if TYPE_CHECKING:
     from stream_app.kafka.cluster import Cluster
@@ -48,13 +49,8 @@ def local_time(time_ms: int) -> str:
         return str(time_ms)
 
 
-def inert(text: str) -> str:
-    """A feed's text, with nothing left in it that a terminal would obey."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
-
-
 def echo_table(rows: Sequence[Sequence[str]]) -> None:
-    cells = [[inert(cell) for cell in row] for row in rows]
+    cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
