@@ -6,6 +6,7 @@ a partition between two rebalances. A late write then lands beside the newer sta
 it, compaction keeps both, and recovery takes the one that has seen more of the input.
 """
 
+import cramjam
 import msgspec
 from msgspec import Struct
 
@@ -39,7 +40,7 @@ class Marker(Struct, frozen=True, gc=False):
 
 class Checkpoint(Struct, frozen=True, gc=False):
     """A match as the input before offset `position` left it, when the partition's clock read
-    `time`. It lapses `keep` milliseconds later. `state` is the engine's, decoded only on demand."""
+    `time`. It lapses `keep` milliseconds later. `state` is the engine's, unpacked on demand."""
 
     v: int
     position: int
@@ -67,6 +68,14 @@ class _Versioned(Struct):
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Checkpoint).decode
 _decode_version = msgspec.msgpack.Decoder(_Versioned).decode
+
+
+def pack(match: Match) -> bytes:
+    return bytes(cramjam.lz4.compress_block(match.encode()))
+
+
+def unpack(state: bytes) -> Match:
+    return Match.decode(bytes(cramjam.lz4.decompress_block(state)))
 
 
 def table_key(partition: int, tenure: str, match_id: str) -> bytes:

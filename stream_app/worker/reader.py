@@ -78,7 +78,7 @@ class Reader:
 
     def _unpack(self, answers: list[Any], offsets: dict[int, int]) -> dict[int, Fetched]:
         fetched = {}
-        for partition, _error, _highwater, end, _first, aborted, *_, data in answers:
+        for partition, _error, end, _stable, _first, aborted, *_, data in answers:
             self._ends[partition], self._heard[partition] = end, time.monotonic()
             if data:
                 fetched[partition] = Fetched(partition, offsets[partition], data, aborted)

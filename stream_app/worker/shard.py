@@ -104,7 +104,7 @@ class Shard:
     def load(self, slot: Slot) -> Match | None:
         if slot.match is None and slot.has_saved_state:
             state = Checkpoint.decode(self._table[slot.stored[0]]).state
-            slot.match = Match.decode(state) if state else None
+            slot.match = checkpoints.unpack(state) if state else None
         return slot.match
 
     def close(self, slot: Slot, marker: Marker | None) -> None:
@@ -168,7 +168,7 @@ class Shard:
             keep=checkpoints.lifetime(match, marker),
             unfinished=match is not None and checkpoints.is_unfinished(match),
             marker=marker,
-            state=match.encode() if match else None,
+            state=checkpoints.pack(match) if match else None,
         )
 
     def _describe(self, slot: Slot, checkpoint: Checkpoint) -> None:

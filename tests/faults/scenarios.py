@@ -7,13 +7,13 @@ from tests.stack import get
 
 
 async def kill_one(broadcast, roles, workers, rng):
-    """kill -9 at a random moment, while another worker is up. A new one starts once it is over."""
+    """kill -9 at a random moment, while another worker is up. A new one is started at once."""
     await sharing(*workers)
     await asyncio.sleep(rng.random())
     with broadcast.timed() as outage:
         workers.pop(rng.randrange(len(workers))).kill()
+        workers.append(roles.start("worker"))
         await broadcast.flowing()
-    workers.append(roles.start("worker"))
     return outage.seconds
 
 

@@ -52,7 +52,7 @@ async def test_fifty_kills_change_nothing(kafka, tmp_path, report, session, kill
     rng = random.Random(session)
     with Roles(kafka, tmp_path, {"MATCHFLOW_SESSION_TIMEOUT": str(session)}) as roles:
         workers, _, broadcast = await on_air(roles, 2, 200)
-        async with broadcast, broadcast.playing():
+        async with broadcast, broadcast.playing(rate=50):
             times = [await scenarios.kill_one(broadcast, roles, workers, rng) for _ in range(kills)]
         assert await kafka.read(topics.REJECTED) == []
     report(f"kill -9 of a worker, session timeout {session} s", times)

@@ -9,6 +9,7 @@ from stream_app.kafka import topics
 from stream_app.kafka.archive import DELETE_HEADER
 from stream_app.messages import encode
 from stream_app.outputs import Deleted, Rejection, Update
+from stream_app.worker.checkpoints import Checkpoint
 from stream_app.worker.keeper import Keeper
 from stream_app.worker.processor import Processor
 from stream_app.worker.records import Share
@@ -54,6 +55,9 @@ class Log:
         """What compaction would leave."""
         latest = {key: value for key, value, _ in self.records(topic)}
         return {key: value for key, value in latest.items() if value is not None}
+
+    def stored_states(self):
+        return [Checkpoint.decode(each).state for each in self.table(topics.CHANGELOG).values()]
 
     def read(self, topic, kind, partitions=PARTITIONS):
         values = (value for _, value, _ in self.records(topic, partitions))

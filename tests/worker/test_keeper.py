@@ -85,7 +85,7 @@ async def test_a_worker_that_wakes_cannot_bring_a_deleted_match_back():
     log.feed(feed("121")[3:])
     await Owner(log).work()
     assert ["deleted" in each.reason for each in log.rejections()] == [True]
-    assert not any(b"Silva" in value for value in log.table(topics.CHANGELOG).values())
+    assert log.stored_states() == [None]
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -169,7 +169,7 @@ async def test_a_damaged_checkpoint_costs_only_its_match(log):
     sound = feed("1212", match_id="sound")
     log.feed(sound[:3])
     await Owner(log).work()
-    broken = Checkpoint(1, 0, NOON, None, True, None, b"not a match").encode()
+    broken = Checkpoint(1, 0, NOON, None, True, None, b"\4\0\0\0junk").encode()
     log.topics[topics.CHANGELOG, 0] += [(b"0/x/m", broken, 0), (b"0/x/n", b"junk", 0)]
     log.feed([Point(match_id="m", seq=1, winner=1), *sound[3:]])
     await Owner(log).work()
@@ -197,7 +197,7 @@ async def test_deletion_erases_state_and_archive_and_late_messages_revive_nothin
 
     assert log.updates() == offline(messages[:3])
     assert log.table(topics.ARCHIVE) == {}
-    assert not any(b"Silva" in value for value in log.table(topics.CHANGELOG).values())
+    assert log.stored_states() == [None]
     assert log.read(topics.STATUS, Stalled | Deleted)[-1] == Deleted(match_id="m", run=0, time=NOON)
     assert ["deleted" in each.reason for each in log.rejections()] == [True] * 7
 
