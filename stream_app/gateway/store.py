@@ -125,7 +125,9 @@ class Store:
     def _update(self, head: Head, record: bytes, partition: int, now: int) -> None:
         match_id = head.match_id
         history = self.matches.get(match_id)
-        if history is None or history.run != head.run or head.seq == 0:
+        if history and _is_rival(history, head, partition):
+            history = self._begin(head, history, partition) if head.source == "live" else None
+        elif history is None or history.run != head.run or head.seq == 0:
             history = self._history_for(head, history, partition)
         if history is None or not self._append(history, head, record, min(head.time, now)):
             return
@@ -144,6 +146,9 @@ class Store:
             return known
         if known and known.head and not _last_of(known.head).is_before(head):
             return None
+        return self._begin(head, known, partition)
+
+    def _begin(self, head: Head, known: History | None, partition: int) -> History | None:
         if self._is_buried(head):
             return None
         history = self.matches[head.match_id] = History(head.match_id, head.run, partition)
@@ -206,6 +211,16 @@ class Store:
 
 def is_deleted_by(history: History, deletion: Head) -> bool:
     return history.run <= deletion.run and history.times[0] <= deletion.time + CLOCKS_DIFFER_MS
+
+
+def _is_rival(known: History, head: Head, partition: int) -> bool:
+    """A live match and a replay under one id, which no worker can choose between.
+
+    Kafka's clients hash keys differently, so the two may have come on different partitions.
+    """
+    if known.partition == partition or known.head is None:
+        return False
+    return (known.head.source == "live") != (head.source == "live")
 
 
 def _last_of(head: Head) -> _Last:

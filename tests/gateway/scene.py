@@ -71,9 +71,9 @@ class Scene(ExitStack):
         self.store = Store()
         self.hub = Hub(self.store)
 
-    def publish(self, *records):
+    def publish(self, *records, partition=0):
         for record in map(encode, records):
-            self.store.receive(read_head(record), record, 0, self.now)
+            self.store.receive(read_head(record), record, partition, self.now)
         self.hub.flush()
 
     def watch(self, **query):

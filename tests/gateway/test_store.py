@@ -2,6 +2,7 @@ import json
 import random
 import tracemalloc
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
@@ -69,6 +70,20 @@ async def test_a_higher_run_replaces_the_match_and_the_old_one_stays_gone(scene)
     viewer = scene.watch(match="m")
     scene.publish(new[0], *old, alert_on(old[1]), new[1])
     assert viewer.news()[1:] == [("snapshot", "m", [0]), ("update", 1)]
+
+
+@pytest.mark.parametrize("replay_run", [0, 7])
+@pytest.mark.parametrize("replay_is_first", [False, True])
+async def test_a_replay_on_another_partition_never_keeps_a_live_match_off_air(
+    scene, replay_run, replay_is_first
+):
+    live = updates_of("11")
+    replay = updates_of("2222", run=replay_run, source="replay", time=NOON + 1)
+    scene.publish(*replay[: 2 * replay_is_first], partition=1)
+    scene.publish(*live[:2])
+    scene.publish(*replay, partition=1)
+    scene.publish(live[2])
+    assert scene.watch(match="m").frames[0]["updates"] == json.loads(encode(live))
 
 
 async def test_a_gap_that_closes_quickly_is_never_shown(scene):
