@@ -31,8 +31,11 @@ HOSTS = {
     "discord.com": "discord",
     "discordapp.com": "discord",
 }
-# These would read a file, follow a redirect, or turn a player's name into markup.
-_REFUSED_OPTION = re.compile(r"[?&;]\s*(template|format|emojis|redirect|pgp|wkd)\w*\s*=", re.I)
+# These would read a file, follow a redirect, turn a player's name into markup, call a failure a
+# delivery, or try again without regard to expiry and Retry-After.
+_REFUSED_OPTION = re.compile(
+    r"[?&;]\s*(template|format|emojis|redirect|pgp|wkd|optional|retry)\w*\s*=", re.I
+)
 
 
 def parse_destination(url: str, networks: Networks) -> Destination:

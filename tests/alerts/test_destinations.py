@@ -48,6 +48,8 @@ def test_the_service_is_known_from_the_url_and_only_a_webhook_is_signed(url, ser
         ("discord://1/s3cret?template=notes.json", "template option"),
         ("discord://1/s3cret?tts=no&%46ormat=markdown", "format option"),
         ("ntfy://example.org/s3cret?redirect=yes", "redirect option"),
+        ("ntfy://example.org/s3cret?optional=yes", "optional option"),
+        ("ntfy://example.org/s3cret?retry=3", "retry option"),
         ("https://example.org/" + "s3cret" * 400, "characters long"),
     ],
     ids=lambda value: value[:40],
