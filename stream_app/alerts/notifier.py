@@ -134,12 +134,20 @@ class Notifier:
             elif isinstance(output, Alert):
                 self._matcher.explain(output)
         for update in updates:
-            for notice in self._matcher.match(update):
+            for notice in self._notices_of(update):
                 self._dispatch(notice)
         metrics.UPDATES.inc(len(updates))
         await asyncio.sleep(0)
         while self._ledger.backlog > MAX_BACKLOG:
             await asyncio.sleep(0.01)
+
+    def _notices_of(self, update: Update) -> list[Notice]:
+        """A restart would read the same update again, so failing on one must cost only that one."""
+        try:
+            return self._matcher.match(update)
+        except Exception:
+            log.exception("no alert for seq %d of match %r", update.seq, update.match_id)
+            return []
 
     def _dispatch(self, notice: Notice) -> None:
         ledger = self._ledger

@@ -102,7 +102,8 @@ def test_old_updates_repeats_and_rubbish_send_nothing_and_an_undo_outlives_a_res
 
     old = scripted("111", Undo, match_id="old", time=now_ms() - 600_000)
     *played, undo = map(msgspec.json.encode, scripted("111", Undo, time=now_ms()))
-    publish(kafka, topics.UPDATES, [*map(encode, old), b"\xff", None, *played, *played])
+    rubbish = [b"\xff", None, encode(replace(old[1], match_id="absurd", streak=10**6))]
+    publish(kafka, topics.UPDATES, [*map(encode, old), *rubbish, *played, *played])
     wait_until(lambda: len(receiver.calls) > 1, "the alert")
     notifier.stop()
     assert notifier.process.returncode == 0
