@@ -20,7 +20,7 @@ async def recent_rejections(
         async for batch in catch_up(consumer):
             found = (_decode(record.value) for record in batch)
             distinct = {
-                (each.partition, each.offset, each.run, each.seq): each
+                (each.partition, each.offset, each.match_id, each.run, each.seq): each
                 for each in (*recent, *found)
                 if match_id in (None, each.match_id)
             }

@@ -62,6 +62,11 @@ def test_rejections_shows_the_latest_once_each(kafka, run):
     assert run("rejections", "--match", "b").output.count("no good") == 2
 
 
+def test_messages_refused_after_waiting_are_shown_for_each_match(kafka, run):
+    reject(kafka, (-1, "a", b"x"), (-1, "b", b"x"))
+    assert run("rejections").output.count("no good") == 2
+
+
 def test_rejected_bytes_cannot_drive_the_terminal(kafka, run):
     reject(kafka, (9, None, b"\x1b]0;hi\x07\xff\n" + b"x" * 999))
     first, second = run("rejections").output.splitlines()
