@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import time
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from datetime import UTC, datetime
 import msgspec
 from aiokafka import ConsumerRecord
 
+from stream_app.clock import now_ms
 from stream_app.errors import MatchflowError
 from stream_app.kafka import topics
 from stream_app.kafka.cluster import Cluster, catch_up
@@ -112,7 +112,7 @@ async def delete_match(cluster: Cluster, match_id: str) -> None:
     if not places:
         raise NotStored(f"there is no match {match_id!r}; `matchflow export` lists the stored ones")
     run = max(run for _, run in places)
-    request = encode(Deleted(match_id=match_id, run=run, time=int(time.time() * 1000)))
+    request = encode(Deleted(match_id=match_id, run=run, time=now_ms()))
     async with cluster.producer() as producer:
         for partition in {partition for partition, _ in places}:
             await producer.send_and_wait(

@@ -6,7 +6,6 @@ learn nothing from them.
 
 import asyncio
 import logging
-import time
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any, Literal
@@ -16,6 +15,7 @@ from aiokafka import AIOKafkaConsumer
 from msgspec import Struct
 
 from stream_app import tokens
+from stream_app.clock import now_ms
 from stream_app.errors import MatchflowError
 from stream_app.gateway.history import court_key
 from stream_app.kafka import topics
@@ -95,7 +95,7 @@ async def add_link(cluster: Cluster, court: str) -> tuple[Link, str]:
     if not (0 < len(court) <= 200 and court.isprintable()):
         raise MatchflowError("a court's name needs 1 to 200 printable characters")
     token = tokens.new_token()
-    link = Link(1, tokens.digest(token), court, int(time.time() * 1000))
+    link = Link(1, tokens.digest(token), court, now_ms())
     async with cluster.producer() as producer:
         await producer.send_and_wait(topics.LINKS, encode(link), link.digest.encode())
     return link, token
