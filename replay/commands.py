@@ -1,7 +1,7 @@
-"""`matchflow demo`, `replay`, `analyze` and `data`."""
+"""`matchflow replay`, `analyze` and `data`."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -95,7 +95,7 @@ def replay(
 
 
 @click.command()
-@reading.files_argument
+@reading.optional_files
 @click.option(
     "--out",
     required=True,
@@ -117,7 +117,7 @@ def replay(
 def analyze(
     files: tuple[Path, ...],
     out: Path,
-    select: Iterable[str],
+    select: tuple[str, ...],
     jobs: int | None,
     verbose: bool,
     data_dir: Path,
@@ -127,24 +127,28 @@ def analyze(
 ) -> None:
     """Run the matches in FILES through the engine, with no broker, and write a row for each point.
 
-    Columns that end in _before were forecast before the point; the others stand after it.
+    Columns that end in _before were forecast before the point; the others stand after it. With no
+    FILES, --match picks from those that `matchflow data fetch` has stored.
 
     \b
     Examples:
       matchflow analyze 2023-wimbledon-points.csv --out wimbledon.csv
       matchflow analyze season/ --match Swiatek --out swiatek.parquet
+      matchflow analyze --match 2023-wimbledon-1701 --out final.csv
     """
+    if not (files or select):
+        raise click.UsageError("Give a FILE, or --match for a fetched one.")
     from replay.analysis import STDOUT, check_output, tuned_process, write_analysis
     from replay.console import progress, reporting, say
     from replay.readers.files import find_drafts, list_files
     from replay.recorded import Hints
 
-    paths = list_files(files)
+    paths = list_files(files or fetching.fetched_files(data_dir, select))
     check_output(out, paths)
     with tuned_process(), reporting(verbose) as tally:
         with progress("Analyzing") as show:
             rows = write_analysis(
-                find_drafts(paths, list(select), Hints(**hints), tally),
+                find_drafts(paths, select, Hints(**hints), tally),
                 out,
                 tally,
                 model=model,

@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 from stream_app.cli import main
 from stream_app.local.processes import free_port
+from tests.ratings import seasons
 from tests.replay.layouts import made, slam_rows, write
 
 FINAL = made(match_id="2023-wimbledon-1701", format="slam")
@@ -62,6 +63,15 @@ def test_fetched_files_come_with_their_licence_and_need_no_path_afterwards(sourc
     assert (tmp_path / "data" / "results" / "atp_matches_2023.csv").exists()
     listed = run("replay", "--list", "--match", FINAL.match_id).stdout
     assert "A B v C D" in listed and FINAL.score in listed
+
+
+def test_a_fetched_match_is_analyzed_by_its_id_alone(source, tmp_path, monkeypatch):
+    monkeypatch.setenv("MATCHFLOW_CACHE_DIR", str(tmp_path / "cache"))
+    seasons.write(tmp_path / "site" / "atp", seasons.seasons(weeks=2), "atp_matches_2023.csv")
+    fetch(source)
+    _, *rows = run("analyze", "--match", FINAL.match_id, "--out", "-").stdout.splitlines()
+    assert len(rows) == len(FINAL.points)
+    assert "Give a FILE" in run("analyze", "--out", "-").stderr
 
 
 def test_what_is_there_is_not_fetched_again(source, tmp_path):
