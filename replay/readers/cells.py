@@ -83,9 +83,12 @@ def calls(text: str) -> tuple[str, str]:
 
 
 def clock(text: str) -> float:
-    """Seconds from `H:MM:SS` or `M:SS`, or a bare number in the file's own unit."""
+    """Seconds from `H:MM:SS`, `M:SS` or `H:MM pm`, or a bare number in the file's own unit."""
+    text = re.sub(r"^.*(days?,? |\d[ t](?=\d))", "", text)
+    if found := re.fullmatch(r"(\d+)(:\d+)(:[\d.,]+)? ?([ap])\.?m", text):
+        text = f"{int(found[1]) % 12 + 12 * (found[4] == 'p')}{found[2]}{found[3] or ':0'}"
     seconds = 0.0
-    for part in re.sub(r"^.*(days?,? |\d[ t](?=\d))| ?[ap]m$", "", text).split(":", 2):
+    for part in text.split(":", 2):
         seconds = seconds * 60 + number(part)
     return seconds
 
