@@ -80,6 +80,7 @@ async def empty(cluster: Cluster) -> None:
         while any(not topic.startswith("__") for topic in await admin.list_topics()):
             await asyncio.sleep(0.1)
     await cluster.ensure_topics(ROLE_WAIT)
+    await asyncio.sleep(2)  # a leader is named a moment before it serves
 
 
 def run(
@@ -91,6 +92,7 @@ def run(
     def take(count: int) -> Sequence[Message]:
         nonlocal sent
         sent += count
+        assert sent <= len(messages), "the files hold too few points"
         return messages[sent - count : sent]
 
     def timed(label: str, rate: int, arriving: Iterator[bytes]) -> None:

@@ -32,6 +32,8 @@ def forest_from_onnx(content, width):
         nodes["threshold"] = stored["nodes_values"][own]
         values[stored["target_nodeids"][leaves], 0, 0] = stored["target_weights"][leaves] * count
         state = {"max_depth": 8, "node_count": len(nodes), "nodes": nodes, "values": values}
+        kind, shape, _ = estimator.tree_.__reduce__()
+        estimator.tree_ = kind(*shape)
         estimator.tree_.__setstate__(state)
     return forest
 

@@ -4,7 +4,6 @@ from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -21,12 +20,6 @@ def templates(*folders: Path) -> Environment:
     )
     environment.filters["percent"] = percent
     return environment
-
-
-def render_page(title: str, body_html: str, *, kind: str = "Report") -> str:
-    """A page around HTML that the caller has already made safe."""
-    page = templates().get_template("page.html")
-    return page.render(title=title, kind=kind, body=Markup(body_html))
 
 
 def percent(share: float) -> str:

@@ -23,9 +23,11 @@ from stream_app.messages import (
     Player,
     Point,
     Prior,
+    Resume,
     SetScore,
     Source,
     Start,
+    Suspend,
     Undo,
 )
 from stream_app.outputs import IN_PLAY, Update
@@ -125,7 +127,9 @@ class Contest(Struct, gc=False):
         play, void = _play(start, prior, parameters, known), set(self.void)
         for seq in range(1, self.journal.length):
             message = None if seq in void else self.journal.read(seq)
-            if message and not isinstance(message, Amend | Undo):
+            # A pause may outlast the score that had reopened a finished match.
+            is_idle_pause = isinstance(message, Suspend | Resume) and play.status not in IN_PLAY
+            if message and not (isinstance(message, Amend | Undo) or is_idle_pause):
                 play.apply(message, parameters)
         return play
 

@@ -11,7 +11,7 @@ from stream_app.engine.prior import Priors
 from stream_app.engine.situation import situation
 from stream_app.errors import MatchflowError
 from stream_app.messages import Amend, Message, Point, SetScore, Start, Undo
-from stream_app.outputs import SEQ_TAKEN, Stalled
+from stream_app.outputs import IN_PLAY, SEQ_TAKEN, Stalled
 
 # Together these keep a match's state under Kafka's default limit of 1 MB a record.
 MAX_HELD = 500
@@ -138,7 +138,9 @@ class Ordering:
                 self._skip_to(match, contest, closing)
             else:
                 break
-        if any(run == arrived.run for run, _ in match.held):
+        # A result is not put in doubt by strays after it, which would never make an update.
+        is_over = arrived.run == match.run and match.status not in IN_PLAY
+        if not is_over and any(run == arrived.run for run, _ in match.held):
             seq = match.next_seq if arrived.run == match.run else 0
             stall = Stalled(match_id=arrived.match_id, run=arrived.run, seq=seq, time=time)
             self._outputs.stalls.append(stall)

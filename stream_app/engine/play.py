@@ -92,8 +92,8 @@ class Play(Struct, gc=False):
     def _point(self, point: Point, parameters: Parameters) -> Played:
         board, winner = self.board, point.winner
         now = board.position
-        server = point.server or now.score.server
-        if server != now.score.server:
+        server = point.server or now.server
+        if server != now.server:
             now = board.position = now.served_by(server)
 
         level, edge, level_spread, _ = self.baseline
@@ -132,8 +132,7 @@ class Play(Struct, gc=False):
         else:
             self.streak = self.streak - 1 if self.streak < 0 else -1
 
-        self.changeover = now.steps[winner - 1].changeover
-        board.play(winner)
+        self.changeover = board.play(winner)
         if self.status != "live" or board.position.winner:
             self._carry_on()
         return Played(server, winner, detail, swing)

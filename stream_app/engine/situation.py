@@ -6,7 +6,6 @@ forecast exactly.
 
 import struct
 from collections.abc import Iterable
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,16 +61,18 @@ _pack = struct.Struct(f"={DTYPE.fields['prior_level'][1]}s{len(_PLAY_FIELDS)}f{W
 def situation(play: Play) -> bytes:
     now, momentum, shots = play.board.position, play.momentum, play.shots
     level, edge, level_spread, edge_spread = play.baseline
-    if now.score.server == 1:
+    if now.memo is None:
+        now.memo = _score_part(now)
+    if now.server == 1:
         return _pack(
-            _score_part(now), level, level_spread, edge_spread,
+            now.memo, level, level_spread, edge_spread,
             shots.recorded, shots.rally, shots.elapsed, momentum.holder or 0,
             edge, play.served1, play.serves_won1, play.served2, play.serves_won2,
             momentum.top1, momentum.top2, momentum.value, play.streak,
             shots.extra_distance1, shots.speed1.change, shots.speed2.change, play.window,
         )  # fmt: skip
     return _pack(
-        _score_part(now), level, level_spread, edge_spread,
+        now.memo, level, level_spread, edge_spread,
         shots.recorded, shots.rally, shots.elapsed, momentum.holder or 0,
         -edge, play.served2, play.serves_won2, play.served1, play.serves_won1,
         momentum.top2, momentum.top1, -momentum.value, -play.streak,
@@ -83,7 +84,6 @@ def situations(rows: Iterable[bytes]) -> Situations:
     return np.frombuffer(b"".join(rows), DTYPE)
 
 
-@lru_cache(maxsize=60_000)
 def _score_part(now: Position) -> bytes:
     score = now.score if now.score.server == 1 else now.score.mirrored()
     rows = Rows(0, 0, 0, 0) if now.winner else tables_for(now.format.code).rows(score)

@@ -12,7 +12,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from stream_app.tennis.formats import Format, Race, parse_format
 
@@ -103,15 +103,19 @@ class Position:
 
     `steps[winner - 1]` is where a point leads; a finished match has no steps. `break_point`,
     `set_point` and `match_point` name who holds one: 1, 2, `BOTH` at a deciding point, or None.
+    `memo` is for the engine, which would otherwise look the position up again on every point.
     """
 
     __slots__ = (
+        "_after",
         "break_point",
         "calls",
         "format",
         "match_point",
+        "memo",
         "race",
         "score",
+        "server",
         "set_point",
         "steps",
         "winner",
@@ -120,6 +124,9 @@ class Position:
     def __init__(self, fmt: Format, score: Score) -> None:
         self.format = fmt
         self.score = score
+        self.server = score.server
+        self.memo: Any = None
+        self._after: list[Move | None] = [None, None, None]
         self.winner = match_winner(fmt, score)
         self.race = fmt.rules(score.sets1 + score.sets2).race(score.games1, score.games2)
         points = (score.points1, score.points2)
@@ -136,8 +143,19 @@ class Position:
     def in_tiebreak(self) -> bool:
         return self.race.tiebreak and not self.winner
 
+    def after(self, winner: Player) -> Move:
+        """The next position, the set that the point finishes, and whether players then sit."""
+        move = self._after[winner]
+        if move is None:
+            score, _, finished_set, changeover = self.steps[winner - 1]
+            move = self._after[winner] = position(self.format.code, score), finished_set, changeover
+        return move
+
     def served_by(self, server: Player) -> Position:
         return position(self.format.code, self.score._replace(server=server))
+
+
+Move = tuple[Position, FinishedSet | None, bool]
 
 
 def _holder(holds: Iterable[object]) -> int | None:
@@ -160,13 +178,12 @@ class Scoreboard:
     def opening(cls, fmt: Format, first_server: Player) -> Scoreboard:
         return cls(position(fmt.code, Score(0, 0, 0, 0, 0, 0, first_server)))
 
-    def play(self, winner: Player) -> None:
-        """Score one point of a match that is not over."""
-        now = self.position
-        score, _, finished_set, _ = now.steps[winner - 1]
-        self.position = position(now.format.code, score)
+    def play(self, winner: Player) -> bool:
+        """Score one point of a match that is not over. True if a changeover follows."""
+        self.position, finished_set, changeover = self.position.after(winner)
         if finished_set:
             self.sets += (finished_set,)
+        return changeover
 
     def shows_the_same_as(self, board: Scoreboard) -> bool:
         """Whether sets, games and points agree, whoever serves and however tiebreaks went."""

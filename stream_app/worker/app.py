@@ -11,6 +11,7 @@ from typing import Any
 from aiokafka.errors import KafkaError
 
 from stream_app import roles
+from stream_app.clock import now_ms
 from stream_app.engine import Engine
 from stream_app.kafka import topics
 from stream_app.kafka.cluster import ROLE_WAIT, KafkaUnavailable
@@ -19,7 +20,7 @@ from stream_app.outputs import Pulse
 from stream_app.worker import metrics
 from stream_app.worker.internals import App, Undecoded
 from stream_app.worker.internals import Membership as Membership
-from stream_app.worker.keeper import Keeper, now
+from stream_app.worker.keeper import Keeper
 from stream_app.worker.outbox import Outbox
 from stream_app.worker.processor import Processor
 from stream_app.worker.reader import Reader
@@ -94,14 +95,14 @@ class Worker:
 
     def _handle(self, shares: list[Share]) -> None:
         assert self._tenure, "Faust delivers nothing during a rebalance"
-        self._tenure.processor.handle(shares, now())
+        self._tenure.processor.handle(shares, now_ms())
 
     async def _deliver(self, shares: list[Share]) -> None:
         await self._app.deliver(shares)
         # The agent's turn and then the writer's, before we spend time on anything else.
         await asyncio.sleep(0)
         await asyncio.sleep(0)
-        metrics.count(shares, now())
+        metrics.count(shares, now_ms())
         await self._outbox.room()
 
     async def _take_over(self) -> None:
@@ -134,8 +135,8 @@ class Worker:
             for partition, lag in reader.lags().items():
                 metrics.LAG.labels(partition).set(lag)
                 if not self._outbox.is_overdue:
-                    pulse = Pulse(partition=partition, lag=lag, time=now())
-                    self._outbox.send(topics.PULSES, partition, [(None, encode(pulse), now())])
+                    pulse = Pulse(partition=partition, lag=lag, time=now_ms())
+                    self._outbox.send(topics.PULSES, partition, [(None, encode(pulse), now_ms())])
             await asyncio.sleep(PULSE_EVERY)
 
     def _watch(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:

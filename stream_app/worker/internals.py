@@ -18,7 +18,8 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.consumer.fetcher import READ_COMMITTED, PartitionRecords
 from aiokafka.coordinator.assignors.range import RangePartitionAssignor
 from aiokafka.errors import CommitFailedError, IllegalStateError
-from aiokafka.record.memory_records import MemoryRecords
+from aiokafka.record.default_records import _DefaultRecordBatchPy
+from aiokafka.record.memory_records import MemoryRecords, _MemoryRecordsPy
 from faust.exceptions import ConsumerNotStarted
 from faust.tables.manager import TableManager
 from faust.tables.recovery import Recovery
@@ -156,9 +157,23 @@ class Assignment:
 class Fetched(PartitionRecords):  # type: ignore[misc]
     """Iterates over one partition's part of a response, less aborted transactions."""
 
+    _aborted_transactions: list[tuple[int, int]]
+
     def __init__(self, partition: int, offset: int, data: bytes, aborted: Any) -> None:
         tp, records = TopicPartition(topics.POINTS, partition), MemoryRecords(data)
         super().__init__(tp, records, aborted, offset, None, None, True, READ_COMMITTED)
+        self._records_iterator = self._unpack_all(data)
+
+    def _unpack_all(self, data: bytes) -> Iterator[Record]:
+        """Kafka takes a header name that is not UTF-8, and the fast parser cannot get past one."""
+        aborted = list(self._aborted_transactions)
+        try:
+            yield from self._unpack_records()
+        except UnicodeDecodeError:
+            reached = self.next_fetch_offset
+            self._records = _LenientBatches(data)
+            self._aborted_transactions, self._aborted_producers = aborted, set[int]()
+            yield from (record for record in self._unpack_records() if record.offset >= reached)
 
     def __iter__(self) -> Iterator[Record]:
         return self._records_iterator  # type: ignore[no-any-return]
@@ -166,6 +181,31 @@ class Fetched(PartitionRecords):  # type: ignore[misc]
     def _consumer_record(self, _: TopicPartition, record: Record) -> Record:
         """The parser's own record has all that we need, and a copy would cost more than it did."""
         return record
+
+
+class _LenientBytes(bytearray):
+    def __getitem__(self, at: Any) -> Any:
+        found = super().__getitem__(at)
+        return _LenientBytes(found) if isinstance(at, slice) else found
+
+    def decode(self, encoding: str = "utf-8", errors: str = "replace") -> str:
+        return super().decode(encoding, errors)
+
+
+class _LenientBatch(_DefaultRecordBatchPy):  # type: ignore[misc]
+    _buffer: bytearray
+
+    def __iter__(self) -> Any:
+        self._maybe_uncompress()
+        self._buffer = _LenientBytes(self._buffer)
+        return self
+
+
+class _LenientBatches(_MemoryRecordsPy):  # type: ignore[misc]
+    def next_batch(self) -> _LenientBatch:
+        batch = _LenientBatch(self._next_slice)
+        self._cache_next()
+        return batch
 
 
 class _Recovery(Recovery):

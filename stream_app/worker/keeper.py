@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping
 
+from stream_app.clock import now_ms
 from stream_app.kafka import topics
 from stream_app.messages import encode
 from stream_app.worker import metrics
@@ -56,12 +57,12 @@ class Keeper:
         await self._outbox.delivered()
 
         for partition, records in changes.items():
-            self._outbox.send(topics.CHANGELOG, partition, [(*each, now()) for each in records])
+            self._outbox.send(topics.CHANGELOG, partition, [(*each, now_ms()) for each in records])
         await self._outbox.delivered()
 
         # Only now can no crash bring a deleted match back.
         for partition, deleted in deletions:
-            record = (deleted.match_id.encode(), encode(deleted), now())
+            record = (deleted.match_id.encode(), encode(deleted), now_ms())
             self._outbox.send(topics.STATUS, partition, [record])
             await self._outbox.delivered()
 
@@ -81,7 +82,3 @@ class Keeper:
                     resumed = time.perf_counter()
                     slice_ends = resumed + max(SLICE, (resumed - paused) / 4)
         return changes
-
-
-def now() -> int:
-    return time.time_ns() // 1_000_000

@@ -112,3 +112,14 @@ def test_a_score_jump_carries_the_serving_order_on_and_can_be_undone():
 def test_a_point_from_the_other_server_changes_the_order():
     last = updates(feed((Point, {"winner": 1, "server": 2}), "111"))[-1]
     assert (last.server, last.next_server) == (2, 1)
+
+
+def test_a_score_that_reopened_a_match_can_be_undone_during_a_suspension():
+    messages = feed("1" * 48, (SetScore, {"sets": ((6, 0), (5, 0))}), Suspend, Undo)
+    last = updates(messages)[-1]
+    assert (last.cause, last.status, last.point_no, refusals(messages)) == (
+        "undo",
+        "finished",
+        48,
+        [],
+    )

@@ -102,3 +102,8 @@ def test_the_largest_state_fits_one_kafka_record():
     stored = state[long_id].encode()
     assert len(stored) < 1_000_000
     assert Match.decode(stored).held == state[long_id].held
+
+
+def test_strays_out_of_order_do_not_stall_a_finished_match():
+    messages = feed("1" * 50)
+    assert engine().run([*messages[:49], messages[50], messages[49]]).stalls == []
