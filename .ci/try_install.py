@@ -32,7 +32,7 @@ def wait_until_healthy(demo: subprocess.Popen[bytes], address: str) -> None:
 
 
 def first_point(address: str) -> dict[str, object]:
-    with connect(f"ws://{address}/ws", proxy=None) as viewer:
+    with connect(f"ws://{address}/ws", proxy=None, max_queue=None) as viewer:
         for _ in range(100):
             if (frame := json.loads(viewer.recv(30))).get("cause") == "point":
                 return frame

@@ -21,7 +21,7 @@ def wait_for_a_point(demo: subprocess.Popen[bytes], port: int, since: float) -> 
     """A point from an earlier run on the folder does not count."""
     while demo.poll() is None:
         try:
-            with connect(f"ws://127.0.0.1:{port}/ws", proxy=None) as viewer:
+            with connect(f"ws://127.0.0.1:{port}/ws", proxy=None, max_queue=None) as viewer:
                 for text in viewer:
                     frame = json.loads(text)
                     for update in frame.get("updates", [frame]):
