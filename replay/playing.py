@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import math
-import time
 from collections.abc import Iterable
 
 import msgspec
@@ -13,6 +12,7 @@ from aiokafka.errors import KafkaError
 from replay import keys
 from replay.console import say, show_status
 from replay.pacing import Schedule, Script
+from stream_app.clock import now_ms
 from stream_app.kafka import topics
 from stream_app.kafka.cluster import Cluster, KafkaUnavailable
 from stream_app.messages import Message, encode
@@ -112,7 +112,7 @@ class Replayer:
             script = self.schedule.ended.pop()
             if self._loop:
                 asyncio.get_running_loop().call_later(REST_BEFORE_LOOP, self._play_again, script)
-        self.schedule.fill(run=time.time_ns() // 1_000_000)
+        self.schedule.fill(run=now_ms())
 
     def _play_again(self, script: Script) -> None:
         self.schedule.play_again(script)
@@ -144,7 +144,7 @@ class Replayer:
 
 async def _rewind(consumer: AIOKafkaConsumer) -> None:
     """Go back a minute: the first refusal can be quicker than the consumer's start."""
-    since = dict.fromkeys(consumer.assignment(), int((time.time() - 60) * 1000))
+    since = dict.fromkeys(consumer.assignment(), now_ms() - 60_000)
     for partition, found in (await consumer.offsets_for_times(since)).items():
         if found:
             consumer.seek(partition, found.offset)

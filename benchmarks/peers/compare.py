@@ -35,7 +35,7 @@ from stream_app.outputs import Alert, Update
 
 HERE = Path(__file__).parent
 OURS, FLOOR = "matchflow", "Floor: bare copy loop"
-RATES = {100: 15, 1000: 8}  # points a second, and for how many seconds
+RATES = {100: 10, 1000: 5}  # points a second, and for how many seconds
 THROUGHPUT, WEBSOCKET = "points/s", "websocket"
 
 
@@ -54,8 +54,8 @@ CONTENDERS = {
     OURS: Contender((), 150_000),
     "Bytewax": Contender(("on_bytewax.py",), 150_000),
     "Quix Streams, batching sink": Contender(("on_quix.py", "batched"), 150_000),
-    "Quix Streams, each message": Contender(("on_quix.py", "each"), 12_000),
-    "Tutorial Faust": Contender(("on_stock_faust.py",), 2_000, tolerance=2e-4, rates=(100,)),
+    "Quix Streams, each message": Contender(("on_quix.py", "each"), 6_000),
+    "Tutorial Faust": Contender(("on_stock_faust.py",), 1_000, tolerance=2e-4, rates=(100,)),
     FLOOR: Contender(("on_nothing.py",), 150_000),
 }
 

@@ -43,7 +43,7 @@ def momentum_chart(match: Timeline) -> Plot:
     span = -reach, reach
     plot = Plot("Momentum after each point", (0, last), span, (_WIDTH, 180), (8, 14, 26, 44))
     _shade_sets(plot, match, span)
-    plot.y_ticks({-reach: f"{reach:g}", 0: "0", reach: f"{reach:g}"})
+    plot.y_ticks({-reach: f"{100 * reach:.0f}", 0: "0", reach: f"{100 * reach:.0f}"})
     step = next(step for step in (5, 10, 25, 50, 100, 250, 1_000) if last / step <= 8)
     plot.x_ticks({n: str(n) if n else "point 0" for n in range(0, last + 1, step)})
     _draw_lead(plot, match, momentum, 0, span)

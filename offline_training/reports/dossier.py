@@ -102,7 +102,10 @@ def spellings(typed: str, names: Iterable[str]) -> list[str]:
     fullest_first = sorted(counts, key=lambda name: (-likeness(name, name), -counts[name], name))
     meant = [name for name in fullest_first if mentions(typed, name)]
     if not meant:
-        raise MatchflowError(f"no match has a player called {typed!r}")
+        raise MatchflowError(
+            f"no match has a player called {typed!r}: name the files or the folder to search "
+            "(without any, only stored live matches are)"
+        )
     exact = [name for name in meant if likeness(typed, name) == Likeness.SAME]
     people: Counter[str] = Counter()
     for name in exact or meant:

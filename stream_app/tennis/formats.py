@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from stream_app.errors import MatchflowError
 
@@ -27,8 +28,7 @@ class FormatError(MatchflowError):
     """A code that names no format."""
 
 
-@dataclass(frozen=True, slots=True)
-class Race:
+class Race(NamedTuple):
     """A game or a tiebreak: first to `target` points, by `margin`."""
 
     target: int

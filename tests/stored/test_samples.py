@@ -1,0 +1,40 @@
+"""What a release has stored opens whole in every later one."""
+
+import base64
+from pathlib import Path
+
+import msgspec
+
+from stream_app.alerts.subscriptions import Stored
+from stream_app.messages import Point, Undo
+from stream_app.worker.checkpoints import Checkpoint, unpack
+from tests.engine.feeds import engine
+
+HERE = Path(__file__).parent
+
+
+def test_a_version_1_match_goes_on_with_its_held_point_and_can_be_undone():
+    checkpoint = Checkpoint.decode(base64.b64decode((HERE / "checkpoint-1.base64").read_bytes()))
+    undos = [Undo(match_id="m", seq=seq) for seq in range(12, 17)]
+    arriving = [Point(match_id="m", seq=10, winner=1), *undos]
+    out = engine().process({"m": unpack(checkpoint.state)}, [(m, 0) for m in arriving])
+    assert [(u.seq, u.sets1, u.games1, u.points1, u.points2) for u in out.updates] == [
+        (10, 1, 2, "15", "15"),
+        (11, 1, 2, "30", "15"),
+        (12, 1, 2, "15", "15"),
+        (13, 1, 2, "0", "15"),
+        (14, 1, 2, "0", "0"),
+        (15, 0, 0, "40", "15"),
+        (16, 0, 0, "30", "15"),
+    ]
+    assert {(u.players, u.court, u.prior) for u in out.updates} == {
+        (("Ana Silva", "Mia Kovac"), "Two", "feed")
+    }
+
+
+def test_a_version_1_subscription_keeps_its_rules_and_destination():
+    stored = msgspec.json.decode((HERE / "subscription-1.json").read_bytes(), type=Stored)
+    assert (stored.player, stored.rules.kinds, stored.rules.run) == ("Ana Silva", {"swing"}, 5)
+    assert [(d.url, d.secret) for d in stored.destinations] == [
+        ("https://example.com/hook", "whsec_c2FtcGxl")
+    ]
