@@ -52,7 +52,7 @@ def _checked(model: onnx.ModelProto, sample: Floats, expected: ArrayLike) -> byt
     del model.metadata_props[:]
     content: bytes = model.SerializeToString()
     # A value that lies exactly on a split can fall either way once the split is a 32-bit float.
-    disagreeing = np.mean(np.abs(Trees(content)(sample) - expected) > TOLERANCE)
+    disagreeing = np.mean(np.abs(Trees(content)(sample) - np.asarray(expected)) > TOLERANCE)
     if disagreeing > 0.002:
         raise MatchflowError(f"an ONNX export differs from its model on {disagreeing:.1%} of rows")
     return content

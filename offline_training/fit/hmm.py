@@ -46,7 +46,7 @@ class MomentumHmm(BaseHMM):  # type: ignore[misc]
         self.transmat_ = _transitions(model)
 
     def _compute_likelihood(self, points: Array) -> Array:
-        return points[:, 1:] + self.model.shift * points[:, :1] * SIDES
+        return np.asarray(points[:, 1:] + self.model.shift * points[:, :1] * SIDES)
 
     def _initialize_sufficient_statistics(self) -> dict[str, Any]:
         return {**super()._initialize_sufficient_statistics(), "slope": 0.0, "curvature": 0.0}

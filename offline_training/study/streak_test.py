@@ -125,7 +125,7 @@ def _serving(scores: Scores, walks: Walks) -> Ints:
 
 
 def _means(values: Array, groups: Ints) -> Array:
-    return np.bincount(groups, values) / np.bincount(groups).clip(1)
+    return np.asarray(np.bincount(groups, values) / np.bincount(groups).clip(1))
 
 
 def _surpluses(scores: Scores, walks: Walks, expected: float | None = None) -> _Surpluses:

@@ -91,7 +91,7 @@ def remove(name: str, **where: Any) -> None:
 @options.data_dir
 @gateway_options
 def operator(only_token: bool, port: int, data_dir: Path, exposure: Exposure) -> None:
-    """Print your own links again. The scorer's holds the operator's token.
+    """Print your own links again. Those for scoring and alerts hold the operator's token.
 
     \b
     Example:

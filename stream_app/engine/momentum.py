@@ -1,17 +1,17 @@
 """Momentum: one forward step of a three-state HMM, smoothed by an EMA (Lei et al., section 3)."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from stream_app.engine.parameters import MomentumModel
-from stream_app.engine.tables import Floats
 from stream_app.messages import Player
 
 # Keeps every state's chance of a point inside (0, 1), however uneven the match.
 LEAST_CHANCE, MOST_CHANCE = 0.15, 0.85
 
-Number = TypeVar("Number", float, Floats)
+Number = TypeVar("Number", float, NDArray[Any])
 
 
 def level_so_far(
@@ -24,7 +24,8 @@ def level_so_far(
     player who had been on top for long would come to look ordinary.
     """
     weight = noise / (spread * spread)
-    return (prior * weight + won - by_edge) / (weight + played)
+    level: Number = (prior * weight + won - by_edge) / (weight + played)
+    return level
 
 
 class Momentum(Struct, gc=False):

@@ -82,7 +82,7 @@ def edge_weights(mean: Floats, spread: Floats) -> Floats:
     """A normal belief about the edge, as weights on `EDGES` that sum to one."""
     distance = (EDGES - mean[:, None]) / spread[:, None]
     # The cap keeps far weights above the subnormal range, where arithmetic is many times slower.
-    weights = np.exp(-0.5 * np.minimum(distance * distance, 50)) * _WIDTHS
+    weights: Floats = np.exp(-0.5 * np.minimum(distance * distance, 50)) * _WIDTHS
     weights /= weights.sum(axis=1, keepdims=True)
     return weights
 

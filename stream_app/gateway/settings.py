@@ -71,12 +71,14 @@ class Exposure:
         """What to print once serving. Without `secrets` it is fit for a log."""
         if not secrets:
             return f"Serving {self.url(port)}/ (`matchflow links operator` prints your own links)"
-        scorer = self.scorer_link(port, tokens.operator_token(data_dir))
+        token = tokens.operator_token(data_dir)
+        scorer = self.scorer_link(port, token)
         lines = [
             f"Matches   {self.link(port, data_dir, '/')}",
             f"Overlays  {self.link(port, data_dir, '/builder')}",
             f"Scorer    {scorer}",
-            "The scorer's link holds your token. For a volunteer: matchflow links add COURT",
+            f"Alerts    {self.url(port)}/coach#{urlencode({'token': token})}",
+            "The last two hold your token. For a volunteer: matchflow links add COURT",
         ]
         if self.lan:
             lines += ["", "Scan to score on a phone on this network:", qr_code(scorer)]

@@ -19,7 +19,11 @@ const LABELS = {
 function when(time) {
   const date = new Date(time);
   const isToday = date.toDateString() === new Date().toDateString();
-  return date.toLocaleString([], { weekday: isToday ? undefined : "short", hour: "2-digit", minute: "2-digit" });
+  return date.toLocaleString([], {
+    weekday: isToday ? undefined : "short",
+    hour: "2-digit",
+    minute: "2-digit",
+  });
 }
 
 function card(notice, coach) {
@@ -34,7 +38,12 @@ function card(notice, coach) {
     ),
     el("h2", {}, notice.headline),
     el("p", { class: "score numbers" }, notice.score),
-    notice.reasons.length > 0 && el("ul", { class: "small" }, notice.reasons.map((reason) => el("li", {}, reason))),
+    notice.reasons.length > 0 &&
+      el(
+        "ul",
+        { class: "small" },
+        notice.reasons.map((reason) => el("li", {}, reason)),
+      ),
   );
 }
 

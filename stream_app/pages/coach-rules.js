@@ -23,12 +23,15 @@ const SWITCHES = [
 ];
 
 const scaleOf = ({ unit }) => (unit === "%" ? 100 : 1);
-const shown = (row, rules) => [rules[row.rule]].flat().map((value) => +(value * scaleOf(row)).toFixed(2));
+const shown = (row, rules) =>
+  [rules[row.rule]].flat().map((value) => +(value * scaleOf(row)).toFixed(2));
 
 export function rulesInWords(rules) {
   const kinds = KINDS.filter(({ kind }) => rules.kinds.includes(kind)).map((row) => {
     if (!row.rule) return row.label;
-    const levels = shown(row, rules).map((value) => (row.unit === "%" ? `${value}%` : `${value} ${row.unit}`));
+    const levels = shown(row, rules).map((value) =>
+      row.unit === "%" ? `${value}%` : `${value} ${row.unit}`,
+    );
     return `${row.label} ${row.says} ${levels.join(" or ")}`;
   });
   const switches = SWITCHES.filter(({ rule }) => rules[rule]).map(({ label }) => label);
@@ -47,7 +50,9 @@ function threshold(row, rules) {
     value: shown(row, rules).join(", "),
     required: true,
     "aria-label": `${row.label}, ${row.unit}`,
-    ...(isList ? { pattern: "[1-9]\\d?(\\.\\d+)?([, ]+[1-9]\\d?(\\.\\d+)?)*", title: "Such as 20, 80" } : { type: "number", ...limits }),
+    ...(isList
+      ? { pattern: "[1-9]\\d?(\\.\\d+)?([, ]+[1-9]\\d?(\\.\\d+)?)*", title: "Such as 20, 80" }
+      : { type: "number", ...limits }),
   });
   return [input, el("span", {}, row.unit)];
 }
@@ -57,7 +62,11 @@ export function ruleFields(rules) {
     el(
       "div",
       { class: row.rule && "rule" },
-      check(`kind:${row.kind}`, [row.label, row.says].join(" ").trim(), rules.kinds.includes(row.kind)),
+      check(
+        `kind:${row.kind}`,
+        [row.label, row.says].join(" ").trim(),
+        rules.kinds.includes(row.kind),
+      ),
       row.rule && threshold(row, rules),
     );
   return [
@@ -66,7 +75,14 @@ export function ruleFields(rules) {
       "fieldset",
       {},
       el("legend", {}, "When"),
-      PACE.map((row) => el("div", { class: "rule" }, el("div", { class: "check" }, row.label), threshold(row, rules))),
+      PACE.map((row) =>
+        el(
+          "div",
+          { class: "rule" },
+          el("div", { class: "check" }, row.label),
+          threshold(row, rules),
+        ),
+      ),
       SWITCHES.map(({ rule, label }) => check(rule, label, rules[rule])),
     ),
   ];
@@ -74,9 +90,14 @@ export function ruleFields(rules) {
 
 export function readRules(form, like) {
   const given = new FormData(form);
-  const rules = { kinds: KINDS.map(({ kind }) => kind).filter((kind) => given.has(`kind:${kind}`)) };
+  const rules = {
+    kinds: KINDS.map(({ kind }) => kind).filter((kind) => given.has(`kind:${kind}`)),
+  };
   for (const row of [...KINDS, ...PACE].filter(({ rule }) => rule)) {
-    const values = given.get(row.rule).split(/[, ]+/).map((text) => text / scaleOf(row));
+    const values = given
+      .get(row.rule)
+      .split(/[, ]+/)
+      .map((text) => text / scaleOf(row));
     rules[row.rule] = Array.isArray(like[row.rule]) ? values : values[0];
   }
   for (const { rule } of SWITCHES) rules[rule] = given.has(rule);

@@ -8,8 +8,10 @@ const DESTINATION_HELP =
   "One a line: an https:// webhook, or an Apprise URL such as ntfy://topic. Leave it empty for the coach's page alone.";
 
 const field = (label, control) => el("label", { class: "field" }, el("span", {}, label), control);
-const toCopy = (label, value) => field(label, el("input", { readonly: true, value, onfocus: (event) => event.target.select() }));
-const note = (tone, ...content) => el("div", { class: `notice stack tight ${tone}`, role: "status" }, content);
+const toCopy = (label, value) =>
+  field(label, el("input", { readonly: true, value, onfocus: (event) => event.target.select() }));
+const note = (tone, ...content) =>
+  el("div", { class: `notice stack tight ${tone}`, role: "status" }, content);
 
 function destinationRow({ id, service, state, reason }) {
   return el(
@@ -39,20 +41,30 @@ export function subscriptionList(ask) {
     act(subscription, { type: "test" }, ({ failures }) => {
       const failed = Object.keys(failures).length;
       const of = subscription.destinations.length;
-      return failed ? note("bad", `${failed} of ${of} destinations did not take the test.`) : note("good", "The test was delivered.");
+      return failed
+        ? note("bad", `${failed} of ${of} destinations did not take the test.`)
+        : note("good", "The test was delivered.");
     });
   }
 
   function controls(subscription) {
     const { coach, follows } = subscription;
-    const remove = () => confirm(`Stop ${coach}'s alerts for ${follows}?`) && act(subscription, { type: "remove" });
-    const renew = () => confirm(`${coach}'s present link will stop working.`) && act(subscription, { type: "renew", coach });
+    const remove = () =>
+      confirm(`Stop ${coach}'s alerts for ${follows}?`) && act(subscription, { type: "remove" });
+    const renew = () =>
+      confirm(`${coach}'s present link will stop working.`) &&
+      act(subscription, { type: "renew", coach });
     return [
       el(
         "details",
         {},
         el("summary", {}, `${coach}'s private link`),
-        el("div", { class: "stack tight" }, toCopy("Shows their own alerts only", state.links[coach]), el("button", { onclick: renew }, "Make a new link")),
+        el(
+          "div",
+          { class: "stack tight" },
+          toCopy("Shows their own alerts only", state.links[coach]),
+          el("button", { onclick: renew }, "Make a new link"),
+        ),
       ),
       el(
         "div",
@@ -67,7 +79,10 @@ export function subscriptionList(ask) {
   // A card is redrawn only when it has changed, so that a secret or an open link stays in view.
   function drawCard(subscription) {
     if (!cards.has(subscription.id)) {
-      const [body, outcome] = [el("div", { class: "stack tight" }), el("div", { class: "outcome" })];
+      const [body, outcome] = [
+        el("div", { class: "stack tight" }),
+        el("div", { class: "outcome" }),
+      ];
       const node = el("article", { class: "subscription card stack tight" }, body, outcome);
       cards.set(subscription.id, { node, body, outcome });
       list.prepend(node);
@@ -92,7 +107,9 @@ export function subscriptionList(ask) {
   }
 
   function announce({ id, secrets }) {
-    const fields = Object.entries(secrets).map(([to, secret]) => toCopy(`Signing secret of webhook ${to}, shown only now`, secret));
+    const fields = Object.entries(secrets).map(([to, secret]) =>
+      toCopy(`Signing secret of webhook ${to}, shown only now`, secret),
+    );
     say(id, note("good", "Subscribed.", fields));
   }
 
@@ -104,9 +121,15 @@ export function subscriptionList(ask) {
         "div",
         { class: "pair" },
         field("Player", el("input", { name: "player", maxlength: 120, placeholder: "Ana Silva" })),
-        field("Match id", el("input", { name: "match", maxlength: 200, placeholder: "Any", ...plain })),
+        field(
+          "Match id",
+          el("input", { name: "match", maxlength: 200, placeholder: "Any", ...plain }),
+        ),
       ),
-      field("Send to", [el("textarea", { name: "to", rows: 2, ...plain }), el("span", { class: "muted small" }, DESTINATION_HELP)]),
+      field("Send to", [
+        el("textarea", { name: "to", rows: 2, ...plain }),
+        el("span", { class: "muted small" }, DESTINATION_HELP),
+      ]),
     ];
   }
 
@@ -120,7 +143,13 @@ export function subscriptionList(ask) {
       const { coach, player, match, to } = Object.fromEntries(new FormData(form));
       const request = subscription
         ? { type: "edit", id: subscription.id }
-        : { type: "add", coach, player, match: match.trim(), to: to.split("\n").filter((line) => line.trim()) };
+        : {
+            type: "add",
+            coach,
+            player,
+            match: match.trim(),
+            to: to.split("\n").filter((line) => line.trim()),
+          };
       save.disabled = true;
       const reply = await ask({ ...request, rules: readRules(form, state.defaults) });
       save.disabled = false;
@@ -134,10 +163,29 @@ export function subscriptionList(ask) {
     const form = el(
       "form",
       { class: "card stack", onsubmit: submit },
-      el("h2", {}, subscription ? `${subscription.coach}: ${subscription.follows}` : "New subscription"),
-      subscription ? rules : [newFields(), el("details", {}, el("summary", {}, "Kinds, thresholds and timing"), el("div", { class: "stack" }, rules))],
+      el(
+        "h2",
+        {},
+        subscription ? `${subscription.coach}: ${subscription.follows}` : "New subscription",
+      ),
+      subscription
+        ? rules
+        : [
+            newFields(),
+            el(
+              "details",
+              {},
+              el("summary", {}, "Kinds, thresholds and timing"),
+              el("div", { class: "stack" }, rules),
+            ),
+          ],
       problem,
-      el("div", { class: "pair" }, el("button", { type: "button", onclick: closeEditor }, "Cancel"), save),
+      el(
+        "div",
+        { class: "pair" },
+        el("button", { type: "button", onclick: closeEditor }, "Cancel"),
+        save,
+      ),
     );
     fill(editor, form).hidden = false;
     newButton.hidden = true;

@@ -15,7 +15,8 @@ let lastRef = 0;
 let state = null;
 let isHealthy = true;
 
-const coachOf = (notice) => !state.coach && state.subscriptions.find(({ id }) => id === notice.subscription)?.coach;
+const coachOf = (notice) =>
+  !state.coach && state.subscriptions.find(({ id }) => id === notice.subscription)?.coach;
 const feed = alertFeed(byId("feed"), byId("quiet"), coachOf);
 const drawSubscriptions = subscriptionList(ask);
 
@@ -43,7 +44,8 @@ function showLine(badge, trouble) {
 
 // A quiet feed must never look like a quiet match.
 function showHealth() {
-  if (!state.notifier) showLine("Paused", "The notifier is not running, so no alerts are being made.");
+  if (!state.notifier)
+    showLine("Paused", "The notifier is not running, so no alerts are being made.");
   else if (!isHealthy) showLine("Paused", "Scores are not coming through, so alerts may be late.");
   else showLine("Connected", "");
 }
@@ -58,7 +60,12 @@ function showState(latest, token) {
   state = latest;
   const followed = [...new Set(state.subscriptions.map(({ follows }) => follows))].join(" or ");
   setText(byId("title"), state.coach ? `Alerts for ${state.coach}` : "Alerts");
-  setText(byId("quiet-text"), state.coach ? `Alerts for ${followed} appear here as they happen.` : "Every coach's alerts appear here as they happen.");
+  setText(
+    byId("quiet-text"),
+    state.coach
+      ? `Alerts for ${followed} appear here as they happen.`
+      : "Every coach's alerts appear here as they happen.",
+  );
   byId("sign-in").hidden = true;
   byId("signed-in").hidden = false;
   drawSubscriptions(state);
@@ -92,7 +99,8 @@ function connect(token, refusal) {
     onDown(closed) {
       waiting.forEach((resolve) => resolve({ error: OFFLINE }));
       waiting.clear();
-      if (closed?.code !== UNAUTHORIZED) return showLine("Reconnecting", `${OFFLINE} Missed alerts will appear when it is back.`);
+      if (closed?.code !== UNAUTHORIZED)
+        return showLine("Reconnecting", `${OFFLINE} Missed alerts will appear when it is back.`);
       line.close();
       askForToken(refusal);
     },

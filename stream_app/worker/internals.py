@@ -176,7 +176,7 @@ class Fetched(PartitionRecords):  # type: ignore[misc]
             yield from (record for record in self._unpack_records() if record.offset >= reached)
 
     def __iter__(self) -> Iterator[Record]:
-        return self._records_iterator  # type: ignore[no-any-return]
+        return self._records_iterator
 
     def _consumer_record(self, _: TopicPartition, record: Record) -> Record:
         """The parser's own record has all that we need, and a copy would cost more than it did."""
