@@ -90,7 +90,7 @@ class Bench:
                 if not goes_on(number):
                     break
                 await asyncio.sleep(began + number / RATE - time.time())
-                due.append(min(time.time(), began + number / RATE + 0.001))  # a timer's own grain
+                due.append(min(time.time(), began + number / RATE))  # a timer may fire early
                 await self.producer.send(topics.POINTS, encode(point), match_id.encode())
             while len(late) < len(due):
                 await asyncio.sleep(0.01)

@@ -13,6 +13,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
+from weakref import WeakValueDictionary
 
 from stream_app.tennis.formats import Format, Race, parse_format
 
@@ -107,6 +108,7 @@ class Position:
     """
 
     __slots__ = (
+        "__weakref__",
         "_after",
         "break_point",
         "calls",
@@ -162,9 +164,16 @@ def _holder(holds: Iterable[object]) -> int | None:
     return sum(player for player, held in enumerate(holds, 1) if held) or None
 
 
+_in_use: WeakValueDictionary[tuple[str, Score], Position] = WeakValueDictionary()
+
+
 @lru_cache(maxsize=60_000)
 def position(format_code: str, score: Score) -> Position:
-    return Position(parse_format(format_code), score)
+    """There is never more than one for a score, so positions compare by identity."""
+    found = _in_use.get((format_code, score))
+    if found is None:
+        found = _in_use[format_code, score] = Position(parse_format(format_code), score)
+    return found
 
 
 @dataclass(slots=True)

@@ -2,7 +2,7 @@ import pytest
 
 from stream_app.tennis.calls import read_score
 from stream_app.tennis.formats import parse_format
-from stream_app.tennis.scoring import BOTH, Scoreboard
+from stream_app.tennis.scoring import BOTH, Scoreboard, position
 
 
 def board_at(code, sets, points=("0", "0"), server=1):
@@ -79,3 +79,9 @@ def test_players_sit_down_after_odd_games_but_the_first_and_after_a_set():
         rests.append(board.position.steps[0].changeover)
         play(board, "1")
     assert rests == [False, False, True, False, True, True]
+
+
+def test_equal_scores_stay_equal_after_the_cache_has_forgotten_them():
+    before = board_at("tour", [(2, 1)])
+    position.cache_clear()
+    assert board_at("tour", [(2, 1)]) == before
