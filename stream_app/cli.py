@@ -4,7 +4,8 @@ Subcommands come from entry points, so this package need not import the two abov
 import heavy libraries inside the command's body, which keeps `--help` quick.
 """
 
-from importlib.metadata import entry_points
+from functools import cached_property
+from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
 import click
@@ -15,12 +16,15 @@ ENTRY_POINTS = "matchflow.commands"
 
 
 class Commands(click.Group):
+    @cached_property
+    def _entries(self) -> dict[str, EntryPoint]:
+        return {entry.name: entry for entry in entry_points(group=ENTRY_POINTS)}
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(entry_points(group=ENTRY_POINTS).names)
+        return sorted(self._entries)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        found = entry_points(group=ENTRY_POINTS, name=cmd_name)
-        return next((entry.load() for entry in found), None)
+        return self._entries[cmd_name].load() if cmd_name in self._entries else None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from aiokafka import TopicPartition
-from aiokafka.protocol.produce import ProduceRequest
 from aiokafka.record.default_records import DefaultRecordBatchBuilder
 
 from stream_app.kafka import topics
 from stream_app.kafka.cluster import Cluster
+from stream_app.worker.internals import Produce
 from stream_app.worker.links import Link, open_link
 from stream_app.worker.records import Outgoing
 
@@ -23,7 +23,7 @@ BULK_LINGER = 0.1
 BATCH_BYTES = 900_000  # brokers take a million by default
 ALL_REPLICAS = -1
 REPLICATION_TIMEOUT_MS = 10_000
-MAX_WAITING = 16_384
+MAX_WAITING = 8_192
 OVERDUE = 5.0
 
 
@@ -145,7 +145,7 @@ async def _produce(
     by_topic: defaultdict[str, list[tuple[int, bytes]]] = defaultdict(list)
     for tp in led:
         by_topic[tp.topic].append((tp.partition, batches[tp].current))
-    request = ProduceRequest(None, ALL_REPLICAS, REPLICATION_TIMEOUT_MS, list(by_topic.items()))
+    request = Produce(None, ALL_REPLICAS, REPLICATION_TIMEOUT_MS, list(by_topic.items()))
     response = await link.ask(broker, request)
     stored = [
         TopicPartition(topic, partition)

@@ -1,9 +1,10 @@
 import struct
 
 import pytest
+from aiokafka.protocol.produce import ProduceRequest
 from aiokafka.record.default_records import _DefaultRecordBatchBuilderPy
 
-from stream_app.worker.internals import Fetched
+from stream_app.worker.internals import Fetched, Produce
 
 GZIP = 1
 
@@ -30,3 +31,11 @@ def test_a_header_name_that_is_not_utf8_loses_no_record(compression):
     fetched = Fetched(0, 1, data, None)
     assert [(r.offset, int(r.value)) for r in fetched] == [(n, n) for n in range(1, 9)]
     assert fetched.next_fetch_offset == 9
+
+
+@pytest.mark.parametrize("version", [v for v in ProduceRequest._CLASSES if v.API_VERSION >= 3])
+def test_a_produce_request_is_byte_for_byte_aiokafkas_own(version):
+    fields = (None, -1, 10_000, [("a", [(0, b"one"), (3, b"two")]), ("b.c", [(1, b"three")])])
+    assert (
+        Produce(*fields).build(version).encode() == ProduceRequest(*fields).build(version).encode()
+    )
