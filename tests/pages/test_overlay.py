@@ -145,15 +145,20 @@ async def test_it_hides_its_numbers_on_an_unhealthy_heartbeat(stack, umpire, ope
     match = await umpire().start()
     await match.points("1")
     page = await open_page()
-    lines = []
+    lines, unhealthy = [], False
 
     def tap(line):
-        line.connect_to_server()
+        def relay(frame):
+            # The gateway's own heartbeats would call the feed healthy again.
+            line.send(frame.replace('"healthy":true', '"healthy":false') if unhealthy else frame)
+
+        line.connect_to_server().on_message(relay)
         lines.append(line)
 
     await page.route_web_socket(re.compile("/ws"), tap)
     await page.goto(f"{stack.url}/overlay?match={match.id}")
     await expect_score(page, "0 15", "0 0")
+    unhealthy = True
     lines[-1].send('{"type": "heartbeat", "healthy": false}')
     await expect_no_numbers(page)
 
