@@ -1,5 +1,7 @@
 """Reading the pages as a viewer does."""
 
+import re
+
 from tests.browser import expect
 
 # Player 1 takes the momentum, and then loses it.
@@ -12,9 +14,10 @@ async def expect_score(place, first, second):
         await expect(place.locator(f".side.{row} [role=cell]")).to_have_text(figures.split())
 
 
-async def graphed_points(graph):
-    """How many points the line of a graph goes through, not counting the start."""
-    return (await graph.locator(".chart-line").get_attribute("d")).count("L")
+async def expect_graphed_points(graph, count):
+    """The line glides to its place, and then goes through so many points after the start."""
+    path = re.compile(f"^[^L]*(L[^L]*){{{count}}}$")
+    await expect(graph.locator(".chart-line")).to_have_attribute("d", path)
 
 
 async def boxes(page, selector):

@@ -5,7 +5,7 @@ import re
 
 from stream_app.messages import Amend, SetScore, Undo
 from tests.browser import HOSTILE_NAME, PHONE, expect, fits_the_screen
-from tests.pages.screen import SWING, expect_score, graphed_points
+from tests.pages.screen import SWING, expect_graphed_points, expect_score
 
 
 async def expect_statistics(page, rows):
@@ -97,7 +97,7 @@ async def test_a_thousand_points_and_a_hostile_name_work_on_a_phone(stack, umpir
     await expect_score(page, "125 0", "125 0")
     graph = page.locator(".figure").first
     await expect(graph.locator(".chart")).to_be_visible()
-    assert await graphed_points(graph) == 1000
+    await expect_graphed_points(graph, 1000)
 
     await graph.tap()
     await expect(page.locator("#moment")).to_contain_text(re.compile(r"Point 5[01]\d "))

@@ -7,7 +7,7 @@ import time
 from replay.readers import read_matches
 from stream_app.messages import Amend, End, SetScore, Suspend, Undo
 from tests.browser import HOSTILE_NAME, expect
-from tests.pages.screen import SWING, expect_score, graphed_points
+from tests.pages.screen import SWING, expect_graphed_points, expect_score
 
 NUMBERS = ".points, .probability, .graph"
 
@@ -55,7 +55,7 @@ async def test_undo_and_corrections_show(stack, umpire, open_page):
 
     await match.send(Undo)
     await expect_score(page, "0 40", "0 0")
-    assert await graphed_points(page) == 3
+    await expect_graphed_points(page, 3)
 
     await match.send(Amend, players=(HOSTILE_NAME, "Mia Kovač"), short_names=(HOSTILE_NAME, "K"))
     await match.send(SetScore, sets=((6, 4), (5, 2)), points=("40", "0"))
@@ -208,7 +208,7 @@ async def test_it_follows_a_court_to_the_next_match_and_a_match_to_a_new_run(
     await second.start(("Ines Berg", "Tara Ito"), court=court)
     await second.points("1")
     await expect_score(page, "0 15", "0 0")
-    assert await graphed_points(page) == 1
+    await expect_graphed_points(page, 1)
 
 
 async def test_the_2023_wimbledon_final_ends_as_it_did(stack, umpire, open_page, test_data):
