@@ -17,6 +17,7 @@ from stream_app.kafka import topics
 from stream_app.kafka.cluster import Cluster, KafkaUnavailable
 from stream_app.messages import Message, encode
 from stream_app.outputs import Rejection
+from stream_app.tasks import at_most
 from stream_app.terminal import printable
 
 BATCH = 2_000
@@ -74,8 +75,8 @@ class Replayer:
                     await self._play(producer, has_keys)
             finally:
                 show_status("")
-                with contextlib.suppress(TimeoutError, KafkaError):
-                    await asyncio.wait_for(self._send(producer, self.schedule.stop()), 2)
+                with contextlib.suppress(KafkaError):
+                    await at_most(2, self._send(producer, self.schedule.stop()))
                 watching.cancel()
                 await asyncio.gather(watching, return_exceptions=True)
 
@@ -103,8 +104,7 @@ class Replayer:
                 await asyncio.sleep(0)
             elif due is not None or self._loop:
                 wait = (due - clock) / rate - (loop.time() - now) if due and rate else None
-                with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(self._woken.wait(), wait)
+                await at_most(wait, self._woken.wait())
 
     def _fill(self) -> None:
         """A run is its start time, so playing a match again restarts it for its viewers."""

@@ -1,7 +1,8 @@
-"""Jobs that run side by side."""
+"""Jobs that run side by side, and stop when they are told to."""
 
 import asyncio
-from collections.abc import Coroutine
+import contextlib
+from collections.abc import Awaitable, Coroutine
 from typing import Any
 
 
@@ -13,3 +14,22 @@ async def run_together(*jobs: Coroutine[Any, Any, None]) -> None:
                 group.create_task(job)
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
+
+
+async def at_most(seconds: float | None, job: Awaitable[object]) -> None:
+    """Give a job up when its time is over. Python 3.11's `wait_for` can lose a cancellation."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await job
+
+
+async def apart(closing: Coroutine[Any, Any, None]) -> None:
+    """Close a Kafka client in a task of its own.
+
+    aiokafka cancels its inner tasks and ignores the `CancelledError` that follows, whoever it was
+    meant for. A caller cancelled at that moment would never know, and would run on for ever.
+    """
+    task = asyncio.create_task(closing)
+    await asyncio.wait([task])
+    if not task.cancelled():
+        task.result()

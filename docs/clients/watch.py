@@ -19,7 +19,8 @@ async def updates(server, match):
             async with connect(f"{server}/ws?{urlencode(query)}", max_size=None) as socket:
                 while True:
                     # A heartbeat comes every 5 s, so silence means a dead line.
-                    frame = json.loads(await asyncio.wait_for(socket.recv(), 12))
+                    async with asyncio.timeout(12):
+                        frame = json.loads(await socket.recv())
                     for update in (
                         [frame] if frame["type"] == "update" else frame.get("updates", [])
                     ):

@@ -22,7 +22,7 @@ from stream_app.clock import now_ms
 from stream_app.kafka import topics
 from stream_app.kafka.cluster import ROLE_WAIT, Cluster, catch_up
 from stream_app.outputs import Alert, Pulse, Update, Withdrawal
-from stream_app.tasks import run_together
+from stream_app.tasks import at_most, run_together
 
 log = logging.getLogger(__name__)
 
@@ -81,8 +81,8 @@ class Notifier:
             finally:
                 await self._outbox.close()
                 await self._couriers.close()
-                with suppress(TimeoutError, KafkaError):
-                    await asyncio.wait_for(self._ledger.flush(producer), 2)
+                with suppress(KafkaError):
+                    await at_most(2, self._ledger.flush(producer))
 
     async def _follow_subscriptions(self, consumer: AIOKafkaConsumer) -> None:
         async for record in consumer:

@@ -75,7 +75,8 @@ async def send(networks: Networks, destination: Destination, notice: Notice) -> 
     # Not a pool: destinations that hang would fill it, and would hold up the process's exit.
     threading.Thread(target=work, daemon=True).start()
     try:
-        return await asyncio.wait_for(asyncio.wrap_future(done), 2 * TIMEOUT)
+        async with asyncio.timeout(2 * TIMEOUT):
+            return await asyncio.wrap_future(done)
     except TimeoutError:
         return NO_ANSWER
 

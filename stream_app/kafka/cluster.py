@@ -18,6 +18,7 @@ from stream_app.errors import MatchflowError
 from stream_app.kafka import topics
 from stream_app.kafka.security import PREFIX, Security
 from stream_app.roles import LOOPBACK
+from stream_app.tasks import apart
 
 COMMAND_WAIT = 3.0
 ROLE_WAIT = 60.0
@@ -133,7 +134,7 @@ class Cluster:
                 await admin.start()
                 yield admin
             finally:
-                await admin.close()
+                await apart(admin.close())
 
     @asynccontextmanager
     async def producer(self, **options: Any) -> AsyncIterator[AIOKafkaProducer]:
@@ -144,11 +145,10 @@ class Cluster:
             try:
                 await producer.start()
                 yield producer
-            except BaseException:
-                await _abandon(producer)
-                raise
-            async with self._within(2 * REQUEST_TIMEOUT, "acknowledge what was sent"):
-                await producer.stop()
+                async with self._within(2 * REQUEST_TIMEOUT, "acknowledge what was sent"):
+                    await producer.flush()
+            finally:
+                await apart(_stop(producer))
 
     @asynccontextmanager
     async def consumer(
@@ -172,7 +172,7 @@ class Cluster:
                         consumer.seek(partition, end)
                 yield consumer
             finally:
-                await consumer.stop()
+                await apart(consumer.stop())
 
     async def read(self, *names: str) -> list[ConsumerRecord]:
         """Every record now in these topics, in order within each partition."""
@@ -213,10 +213,11 @@ async def catch_up(consumer: AIOKafkaConsumer) -> AsyncIterator[list[ConsumerRec
             raise KafkaUnavailable(f"Kafka stopped answering while {behind[0].topic} was read")
 
 
-async def _abandon(producer: AIOKafkaProducer) -> None:
-    """Stop after a failure. An idempotent producer would retry a lost broker for ever."""
+async def _stop(producer: AIOKafkaProducer) -> None:
+    """After a failure, an idempotent producer would retry a lost broker for ever."""
     try:
-        await asyncio.wait_for(producer.stop(), 2)
+        async with asyncio.timeout(2):
+            await producer.stop()
     except (TimeoutError, KafkaError):
         await producer.client.close()
 

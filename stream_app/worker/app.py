@@ -1,7 +1,6 @@
 """The Faust app: one agent on the input, and one table of matches."""
 
 import asyncio
-import contextlib
 import gc
 import logging
 from collections.abc import Coroutine
@@ -17,6 +16,7 @@ from stream_app.kafka import topics
 from stream_app.kafka.cluster import ROLE_WAIT, KafkaUnavailable
 from stream_app.messages import encode
 from stream_app.outputs import Pulse
+from stream_app.tasks import at_most
 from stream_app.worker import metrics
 from stream_app.worker.internals import App, Undecoded
 from stream_app.worker.internals import Membership as Membership
@@ -79,8 +79,7 @@ class Worker:
         except KafkaError as error:
             raise KafkaUnavailable(f"Kafka at {self._cluster.servers} failed: {error}") from error
         finally:
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._app.stop(), HANDOVER + 2)
+            await at_most(HANDOVER + 2, self._app.stop())
             for task in tasks:
                 task.cancel()
 
@@ -129,8 +128,7 @@ class Worker:
 
     async def _pulse(self, reader: Reader) -> None:
         """Tell the gateways of each partition on which a point sent now would come through."""
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(reader.all_heard.wait(), PULSE_EVERY)
+        await at_most(PULSE_EVERY, reader.all_heard.wait())
         while True:
             for partition, lag in reader.lags().items():
                 metrics.LAG.labels(partition).set(lag)

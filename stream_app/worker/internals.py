@@ -31,6 +31,7 @@ from faust.types.tuples import Message
 
 from stream_app.kafka import topics
 from stream_app.kafka.cluster import REQUEST_TIMEOUT, Cluster
+from stream_app.tasks import apart
 from stream_app.worker import metrics
 from stream_app.worker.records import Record, Share
 
@@ -152,7 +153,8 @@ class Assignment:
         offsets = {TopicPartition(topics.POINTS, number): at for number, at in positions.items()}
         with contextlib.suppress(CommitFailedError, IllegalStateError, TimeoutError):
             if self._assignment.active:
-                await asyncio.wait_for(self._consumer.commit(offsets), COMMIT_TIMEOUT)
+                async with asyncio.timeout(COMMIT_TIMEOUT):
+                    await self._consumer.commit(offsets)
                 return True
         return False
 
@@ -288,7 +290,7 @@ class _OnOurLoop(driver.AIOKafkaConsumerThread):
     async def on_stop(self) -> None:
         if self._consumer and self._consumer._coordinator:
             self._consumer._coordinator._group_instance_id = None  # or it would not leave
-            await self._consumer.stop()
+            await apart(self._consumer.stop())
 
     def _create_consumer(self, loop: asyncio.AbstractEventLoop) -> AIOKafkaConsumer:
         membership = self.app.membership

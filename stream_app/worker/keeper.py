@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from stream_app.clock import now_ms
 from stream_app.kafka import topics
 from stream_app.messages import encode
+from stream_app.tasks import at_most
 from stream_app.worker import metrics
 from stream_app.worker.outbox import Outbox
 from stream_app.worker.shard import Change, Shard
@@ -35,10 +36,8 @@ class Keeper:
         """Checkpoint at intervals, and for the last time after `finish`."""
         last = False
         while not last:
-            try:
-                last = await asyncio.wait_for(self._finishing.wait(), INTERVAL)
-            except TimeoutError:
-                last = False
+            await at_most(INTERVAL, self._finishing.wait())
+            last = self._finishing.is_set()
             await self.checkpoint()
 
     def finish(self) -> None:

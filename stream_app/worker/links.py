@@ -15,6 +15,7 @@ from aiokafka import AIOKafkaClient, TopicPartition
 from aiokafka.errors import KafkaError, for_code
 
 from stream_app.kafka.cluster import Cluster
+from stream_app.tasks import apart
 
 log = logging.getLogger(__name__)
 
@@ -67,4 +68,4 @@ async def open_link(cluster: Cluster, names: Iterable[str]) -> AsyncIterator[Lin
         await client.set_topics(list(names))
         yield Link(client)
     finally:
-        await client.close()
+        await apart(client.close())

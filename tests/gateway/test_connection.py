@@ -107,5 +107,6 @@ async def test_a_caller_that_never_finishes_asking_is_dropped(monkeypatch, words
     async with serving(Door(10)) as dial:
         reader, writer = await asyncio.open_connection(*dial.address)
         writer.write(words)
-        assert await asyncio.wait_for(reader.read(), 30) == b""
+        async with asyncio.timeout(30):
+            assert await reader.read() == b""
         writer.close()

@@ -1,3 +1,6 @@
+import asyncio
+import itertools
+
 import pytest
 from aiokafka.admin import NewPartitions
 
@@ -58,3 +61,26 @@ async def test_an_absent_broker_gets_one_line_with_the_fix():
 def test_a_malformed_address_is_refused(address):
     with pytest.raises(MatchflowError, match="HOST:PORT"):
         Cluster.at(address, 1)
+
+
+@pytest.mark.parametrize("client", ["admin", "producer", "consumer"])
+async def test_a_task_that_is_cancelled_while_a_client_closes_ends(kafka, client):
+    """aiokafka's `close` swallows a cancellation, and the task would then run on for ever."""
+
+    async def use_then_idle():
+        async with getattr(kafka, client)(*[topics.REJECTED] * (client == "consumer")):
+            closing.set()
+        closed.set()
+        await asyncio.Event().wait()
+
+    for turns in itertools.count():
+        closing, closed = asyncio.Event(), asyncio.Event()
+        task = asyncio.create_task(use_then_idle())
+        await closing.wait()
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        task.cancel()
+        await asyncio.wait([task], timeout=5)
+        assert task.cancelled(), f"still running, when cancelled {turns} turns into the closing"
+        if closed.is_set():
+            break
