@@ -5,6 +5,7 @@ import hmac
 import os
 import secrets
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,9 +34,14 @@ def operator_token(data_dir: Path) -> str:
     file = data_dir / "token"
     if given := os.environ.get(VARIABLE):
         return _long_enough(given, VARIABLE)
+    return _long_enough(read_secret(file, new_token), str(file))
+
+
+def read_secret(file: Path, make: Callable[[], str]) -> str:
+    """What the file holds. If there is none, it is made first, for its owner's eyes only."""
     if not file.exists():
-        _create(file)
-    return _long_enough(file.read_text(encoding="utf-8").strip(), str(file))
+        _create(file, make())
+    return file.read_text(encoding="utf-8").strip()
 
 
 def viewing_token(operator: str, *, private: bool) -> str:
@@ -46,13 +52,15 @@ def viewing_token(operator: str, *, private: bool) -> str:
     return digest(f"{'private' if private else 'open'}:{operator}")[:32]
 
 
-def _create(file: Path) -> None:
+def _create(file: Path, secret: str) -> None:
     # Roles start together. Each writes an owner-only draft, and the first to link it wins.
     file.parent.mkdir(parents=True, exist_ok=True)
     handle, draft = tempfile.mkstemp(dir=file.parent)
     try:
         with os.fdopen(handle, "w") as out:
-            out.write(new_token() + "\n")
+            out.write(secret + "\n")
+            out.flush()
+            os.fsync(handle)  # what a key seals is synced too
         with suppress(FileExistsError):
             file.hardlink_to(draft)
     finally:

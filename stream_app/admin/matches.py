@@ -65,17 +65,22 @@ def export(match_id: str | None, run: int | None, out: Path | None, **where: Any
 @click.option("--yes", is_flag=True, help="Do not ask first. Only a terminal is ever asked.")
 @where_options
 def delete(match_id: str, yes: bool, **where: Any) -> None:
-    """Delete every run of a match from the archive, and take it off air.
+    """Delete every run of a match from the archive, from the air and from coaches' feeds.
 
     \b
     Example:
       matchflow delete --match court-1
     """
+    from stream_app.alerts.manage import forget_match
     from stream_app.kafka.archive import delete_match
+    from stream_app.kafka.cluster import Cluster
+
+    async def erase(cluster: Cluster) -> None:
+        await forget_match(cluster, match_id, await delete_match(cluster, match_id))
 
     if not yes and sys.stdin.isatty():
         click.confirm(f"Delete {match_id!r} for good? `matchflow export` saves a copy.", abort=True)
-    ask(lambda cluster: delete_match(cluster, match_id), **where)
+    ask(erase, **where)
     click.echo(f"Deleted {match_id!r}")
 
 

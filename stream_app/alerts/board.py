@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable
 from aiokafka import AIOKafkaConsumer, ConsumerRecord
 
 from stream_app.alerts.directory import Directory
-from stream_app.alerts.ledger import rewind
 from stream_app.alerts.notices import PULSE_SECONDS, Notice, read_entry
+from stream_app.alerts.subscriptions import Deletion
 from stream_app.kafka import topics
-from stream_app.kafka.cluster import Cluster, catch_up
+from stream_app.kafka.cluster import Cluster, catch_up, rewind
 from stream_app.outputs import Pulse
 from stream_app.tasks import run_together
 
@@ -23,11 +23,15 @@ BATCH = 200  # the loop is shared with every viewer of every match
 
 
 class Board:
-    def __init__(self, on_notice: Callable[[Notice], None]) -> None:
+    """`on_erased` is given the subscriptions whose feeds have lost a deleted match's alerts."""
+
+    def __init__(
+        self, on_notice: Callable[[Notice], None], on_erased: Callable[[set[str]], None]
+    ) -> None:
         self.directory = Directory()
         self.ready = asyncio.Event()
         self.changed = asyncio.Event()
-        self._on_notice = on_notice
+        self._on_notice, self._on_erased = on_notice, on_erased
         self._feeds: dict[str, deque[Notice]] = {}
         self._last_pulse = 0.0
 
@@ -60,7 +64,16 @@ class Board:
         for key, stored in self.directory.read(records):
             if stored is None and key.startswith("subscription/"):
                 self._feeds.pop(key.partition("/")[2], None)
+            elif isinstance(stored, Deletion):
+                self._erase()
         self.changed.set()
+
+    def _erase(self) -> None:
+        wants = self.directory.wants
+        erased = {name for name, feed in self._feeds.items() if not all(map(wants, feed))}
+        for name in erased:
+            self._feeds[name] = deque(filter(wants, self._feeds[name]), KEPT_EACH)
+        self._on_erased(erased)
 
     def _read_deliveries(self, records: list[ConsumerRecord]) -> None:
         for record in records:
@@ -69,7 +82,7 @@ class Board:
                 if not self.notifier_is_up:
                     self.changed.set()
                 self._last_pulse = time.time() if self.ready.is_set() else entry.time / 1000
-            elif isinstance(entry, Notice) and entry.subscription in self.directory.subscriptions:
+            elif isinstance(entry, Notice) and self.directory.wants(entry):
                 feed = self._feeds.setdefault(entry.subscription, deque(maxlen=KEPT_EACH))
                 if all(known.id != entry.id for known in feed):
                     feed.append(entry)

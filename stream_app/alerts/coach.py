@@ -87,7 +87,7 @@ async def coach_endpoint(site: Site) -> AsyncIterator[Handler]:
 class _Endpoint:
     def __init__(self, site: Site) -> None:
         self._site = site
-        self._board = Board(self._announce)
+        self._board = Board(self._announce, self._correct_feeds)
         self._directory = self._board.directory
         self._readers: dict[str | None, set[_Reader]] = {}
 
@@ -123,8 +123,7 @@ class _Endpoint:
         self._readers.setdefault(name, set()).add(reader)
         try:
             self._send_state(reader)
-            feed = self._board.feed(subscription.id for subscription in self._visible(reader))
-            reader.send(_frame("feed", notices=feed))
+            self._send_feed(reader)
             async for frame in connection:
                 reply = await self._answer(reader, frame)
                 self._send_state(reader)
@@ -147,10 +146,22 @@ class _Endpoint:
         return [each for each in everything if not reader.coach or each.coach == reader.coach.id]
 
     def _announce(self, notice: Notice) -> None:
-        coach = self._directory.subscriptions[notice.subscription].coach
-        for reader in (*self._readers.get(coach, ()), *self._readers.get(None, ())):
-            if not self._is_revoked(reader):
-                reader.send(msgspec.json.encode(notice))
+        for reader in self._readers_of(notice.subscription):
+            reader.send(msgspec.json.encode(notice))
+
+    def _correct_feeds(self, subscription_ids: set[str]) -> None:
+        for reader in {reader for each in subscription_ids for reader in self._readers_of(each)}:
+            self._send_feed(reader)
+
+    def _readers_of(self, subscription_id: str) -> list[_Reader]:
+        subscription = self._directory.subscriptions.get(subscription_id)
+        names = (subscription.coach, None) if subscription else (None,)
+        readers = (reader for name in names for reader in self._readers.get(name, ()))
+        return [reader for reader in readers if not self._is_revoked(reader)]
+
+    def _send_feed(self, reader: _Reader) -> None:
+        feed = self._board.feed(subscription.id for subscription in self._visible(reader))
+        reader.send(_frame("feed", notices=feed))
 
     def _send_state(self, reader: _Reader) -> None:
         if self._is_revoked(reader):

@@ -34,7 +34,7 @@ def notifier(
     health: tuple[str, int] | None,
     allow_private: tuple[str, ...],
 ) -> None:
-    """Turn updates into coaches' alerts, and deliver them. Run one for each cluster.
+    """Turn updates into coaches' alerts, and deliver them. Of several, one is active at a time.
 
     \b
     Example:

@@ -8,7 +8,15 @@ from typing import Any
 import msgspec
 from aiokafka import AIOKafkaProducer, ConsumerRecord
 
-from stream_app.alerts.subscriptions import Coach, Health, Policy, Stored, Subscription, Trial
+from stream_app.alerts.notices import Notice
+from stream_app.alerts.subscriptions import (
+    Coach,
+    Deletion,
+    Health,
+    Policy,
+    Stored,
+    Subscription,
+)
 from stream_app.errors import MatchflowError
 from stream_app.kafka import topics
 
@@ -24,12 +32,18 @@ class Directory:
         self.subscriptions: dict[str, Subscription] = {}
         self.coaches: dict[str, Coach] = {}
         self.health: dict[str, Health] = {}
-        self.trials: dict[str, Trial] = {}
         self._policies: dict[str, Policy] = {}
+        self._deletions: dict[str, Deletion] = {}
 
     @property
     def policy(self) -> Policy:
         return self._policies.get("notifier", Policy())
+
+    def wants(self, notice: Notice) -> bool:
+        """False once its subscription has been removed, or its match deleted."""
+        deletion = self._deletions.get(notice.match_id or "")
+        is_deleted = deletion is not None and notice.run <= deletion.run
+        return notice.subscription in self.subscriptions and not is_deleted
 
     def find(self, subscription_id: str) -> Subscription:
         if subscription_id not in self.subscriptions:
@@ -58,13 +72,13 @@ class Directory:
             "subscription": self.subscriptions,
             "coach": self.coaches,
             "health": self.health,
-            "trial": self.trials,
+            "deletion": self._deletions,
             "policy": self._policies,
         }
         if stored is None:
             tables.get(kind, {}).pop(name, None)
         else:
-            tables[kind][name] = stored
+            tables.get(kind, {})[name] = stored
 
 
 def put(stored: Stored) -> Change:

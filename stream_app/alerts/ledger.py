@@ -4,12 +4,11 @@ import asyncio
 from collections import OrderedDict
 
 import msgspec
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka import AIOKafkaProducer
 
 from stream_app.alerts.notices import Entry, Notice, Receipt, key_of, read_entry
-from stream_app.clock import now_ms
 from stream_app.kafka import topics
-from stream_app.kafka.cluster import Cluster, catch_up
+from stream_app.kafka.cluster import Cluster, catch_up, rewind
 
 MAX_REMEMBERED = 100_000
 
@@ -74,14 +73,3 @@ class Ledger:
         for acknowledged in sent:
             await acknowledged
         del self._unwritten[: len(entries)]
-
-
-async def rewind(consumer: AIOKafkaConsumer, seconds: float) -> None:
-    """Go to the first record of the last `seconds` in each partition."""
-    partitions = list(consumer.assignment())
-    ends = await consumer.end_offsets(partitions)
-    since = now_ms() - int(seconds * 1000)
-    for partition, found in (
-        await consumer.offsets_for_times(dict.fromkeys(partitions, since))
-    ).items():
-        consumer.seek(partition, found.offset if found else ends[partition])

@@ -10,10 +10,12 @@ from stream_app.alerts.attempts import TIMEOUT
 from stream_app.alerts.directory import Change, Directory, delete, put, write
 from stream_app.alerts.networks import Networks
 from stream_app.alerts.notices import Notice, Receipt, read_entry, trial_notice
+from stream_app.alerts.sealing import key_file, seal
 from stream_app.alerts.subscriptions import (
     MAX_DESTINATIONS,
     MAX_SUBSCRIPTIONS,
     Coach,
+    Deletion,
     Destination,
     Health,
     Rules,
@@ -24,7 +26,7 @@ from stream_app.alerts.view import one_line
 from stream_app.clock import now_ms
 from stream_app.errors import MatchflowError
 from stream_app.kafka import topics
-from stream_app.kafka.cluster import Cluster
+from stream_app.kafka.cluster import Cluster, catch_up
 from stream_app.ratings.names import search_words
 
 NOTIFIER_WAIT = 10.0
@@ -102,10 +104,38 @@ def find_coach(directory: Directory, coach: str) -> Coach:
 
 
 async def store(cluster: Cluster, directory: Directory, changes: list[Change]) -> None:
+    if cluster.embedded:
+        changes = await _sealed(cluster, changes)
     async with cluster.producer() as producer:
         await write(producer, changes)
     for change in changes:
         directory.apply(change)
+
+
+async def _sealed(cluster: Cluster, changes: list[Change]) -> list[Change]:
+    exposed = {
+        key: stored
+        for key, stored in changes
+        if isinstance(stored, Subscription) and not all(to.sealed for to in stored.destinations)
+    }
+    if not exposed or not (file := await key_file(cluster)):
+        return changes
+    return [(key, seal(exposed[key], file) if key in exposed else same) for key, same in changes]
+
+
+async def forget_match(cluster: Cluster, match_id: str, run: int) -> None:
+    """Stop the alerts of a deleted match, and erase those that are stored."""
+    await store(cluster, Directory(), [put(Deletion(id=match_id, run=run))])
+    async with cluster.consumer(topics.DELIVERIES) as consumer, cluster.producer() as producer:
+        tombstones = [
+            await producer.send(topics.DELIVERIES, None, record.key)
+            async for batch in catch_up(consumer)
+            for record in batch
+            if isinstance(entry := read_entry(record.value), Notice)
+            and entry.match_id == match_id
+            and entry.run <= run
+        ]
+        await asyncio.gather(*tombstones)
 
 
 def describe(directory: Directory, subscription: Subscription) -> dict[str, Any]:

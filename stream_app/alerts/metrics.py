@@ -14,6 +14,7 @@ LATENCY = Histogram(
     "From the point reaching Kafka to the destination accepting its alert",
     buckets=(0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300),
 )
+ACTIVE = Gauge(_OURS + "active", "1 for the notifier that sends, 0 for one that stands by")
 LAG = Gauge(_OURS + "lag", "Updates and engine alerts not yet read")
 WAITING = Gauge(_OURS + "waiting", "Deliveries queued or being retried")
 SUBSCRIPTIONS = Gauge(_OURS + "subscriptions", "Subscriptions")

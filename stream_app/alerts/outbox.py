@@ -32,11 +32,19 @@ class _Letter:
 
 
 class Outbox:
-    """`report` is given each receipt, and each change in a destination's health, to store."""
+    """`report` is given each receipt, and each change in a destination's health, to store.
+
+    `turn` returns when this notifier may send.
+    """
 
     def __init__(
-        self, directory: Directory, send: Send, report: Callable[[Receipt | Health], None]
+        self,
+        directory: Directory,
+        send: Send,
+        report: Callable[[Receipt | Health], None],
+        turn: Callable[[], Awaitable[None]],
     ) -> None:
+        self._turn = turn
         self._directory, self._send, self._report = directory, send, report
         self._queues: dict[str, list[_Letter]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
@@ -65,10 +73,11 @@ class Outbox:
         if notice.kind == "test":
             self._start(self._try_once(letter))
             return
-        queue = self._queues.get(destination.url)
+        url = destination.sealed or destination.url
+        queue = self._queues.get(url)
         if queue is None:
-            queue = self._queues[destination.url] = []
-            self._start(self._work_through(destination.url, queue))
+            queue = self._queues[url] = []
+            self._start(self._work_through(url, queue))
         if notice.withdraws and self._take_back(queue, letter):
             return
         if len(queue) >= MAX_WAITING:
@@ -78,9 +87,9 @@ class Outbox:
     def _take_back(self, queue: list[_Letter], withdrawal: _Letter) -> bool:
         """Cancel the notice if it still waits. True if nobody can have seen it."""
         for letter in queue:
-            if (letter.notice.id, letter.destination) == (
+            if (letter.notice.id, letter.destination.id) == (
                 withdrawal.notice.withdraws,
-                withdrawal.destination,
+                withdrawal.destination.id,
             ):
                 queue.remove(letter)
                 self._settle(letter, "cancelled")
@@ -94,15 +103,21 @@ class Outbox:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    async def _try_once(self, letter: _Letter) -> None:
+    async def _may_send(self) -> bool:
         await self._open.wait()
+        await self._turn()
+        return self._open.is_set()
+
+    async def _try_once(self, letter: _Letter) -> None:
+        if not await self._may_send():
+            return
         attempt = await self._attempt(letter)
         if not attempt.delivered:
             self._settle(letter, "failed", attempt.reason)
 
     async def _work_through(self, url: str, queue: list[_Letter]) -> None:
         pause = FIRST_PAUSE
-        while await self._open.wait() and queue:
+        while await self._may_send() and queue:
             letter = min(queue, key=lambda waiting: waiting.tries // TRIES_IN_TURN)
             if outcome := self._why_not(letter):
                 queue.remove(letter)
@@ -120,8 +135,7 @@ class Outbox:
         del self._queues[url]
 
     def _why_not(self, letter: _Letter) -> Outcome | None:
-        subscription = self._directory.subscriptions.get(letter.notice.subscription)
-        if subscription is None or letter.destination not in subscription.destinations:
+        if not self._directory.wants(letter.notice):
             return "cancelled"
         health = self._directory.health.get(letter.destination.id)
         if health and health.state == "gone":
@@ -145,10 +159,10 @@ class Outbox:
         if attempt.delivered:
             metrics.LATENCY.observe((now_ms() - letter.notice.time) / 1000)
             self._settle(letter, "delivered")
-        self._note_health(destination, attempt)
+        self.note_health(destination, attempt)
         return attempt
 
-    def _note_health(self, destination: Destination, attempt: Attempt) -> None:
+    def note_health(self, destination: Destination, attempt: Attempt) -> None:
         known = self._directory.health.get(destination.id)
         gone = attempt.gone or (known is not None and known.state == "gone")
         state: Final = "ok" if attempt.delivered else "gone" if gone else "failing"

@@ -55,12 +55,16 @@ class Rules(Struct, frozen=True):
 
 
 class Destination(Struct, frozen=True):
-    """Where alerts go. Only `id` and `service` may be shown. A webhook has a signing `secret`."""
+    """Where alerts go. Only `id` and `service` may be shown. A webhook has a signing `secret`.
+
+    On the embedded broker, `url` and `secret` are stored empty, and `sealed` holds them.
+    """
 
     id: str
     service: str
     url: str
     secret: str | None = None
+    sealed: str | None = None
 
     def __repr__(self) -> str:
         return f"{self.service} {self.id}"
@@ -126,4 +130,10 @@ class Policy(Record, frozen=True, kw_only=True, tag="policy"):
     allowed: tuple[str, ...] = ()
 
 
-Stored = Subscription | Coach | Health | Trial | Policy
+class Deletion(Record, frozen=True, kw_only=True, tag="deletion"):
+    """The match `id` was deleted, up to this `run`. Its alerts are neither sent nor shown."""
+
+    run: int
+
+
+Stored = Subscription | Coach | Health | Trial | Policy | Deletion

@@ -101,11 +101,11 @@ async def stored_match(cluster: Cluster, match_id: str, run: int | None = None) 
     return max(runs, key=lambda match: match.run)
 
 
-async def delete_match(cluster: Cluster, match_id: str) -> None:
-    """Take every run of a match out of the archive and off air. Raises `NotStored`.
+async def delete_match(cluster: Cluster, match_id: str) -> int:
+    """Take every run of a match out of the archive and off air, and return the highest.
 
     The request travels with the match's input, so a worker acts on it in order, now or when one
-    next runs.
+    next runs. Raises `NotStored`.
     """
     stored = await stored_matches(cluster, match_id)
     places = {(match.partition, match.run) for match in stored} | await _on_air(cluster, match_id)
@@ -128,6 +128,7 @@ async def delete_match(cluster: Cluster, match_id: str) -> None:
             for message in match.messages
         ]
         await asyncio.gather(*tombstones)
+    return run
 
 
 async def _on_air(cluster: Cluster, match_id: str) -> set[tuple[int, int]]:

@@ -7,13 +7,16 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.conn import collect_hosts, create_conn
 from aiokafka.errors import KafkaError, NoError, TopicAlreadyExistsError, for_code
 
+from stream_app.clock import now_ms
 from stream_app.errors import MatchflowError
 from stream_app.kafka import topics
 from stream_app.kafka.security import PREFIX, Security
@@ -24,6 +27,7 @@ COMMAND_WAIT = 3.0
 ROLE_WAIT = 60.0
 REQUEST_TIMEOUT = 15.0
 RETRY_PAUSE = 0.05
+EMBEDDED_RACK = "matchflow-embedded"  # how the embedded broker makes itself known
 
 # aiokafka logs each failed attempt. A command reports the cause once, as an error.
 logging.getLogger("aiokafka").addHandler(logging.NullHandler())
@@ -126,6 +130,20 @@ class Cluster:
                 )
         return count
 
+    async def local_folder(self) -> Path | None:
+        """The `kafka` folder of a data folder, if its broker is what answers, `--kafka` or not.
+
+        The embedded broker's port may also be another Kafka's, such as a container's.
+        """
+        async with self.admin() as admin:
+            broker = (await admin.describe_cluster())["brokers"][0]
+            if broker["rack"] != EMBEDDED_RACK:
+                return None
+            asked = ConfigResource(ConfigResourceType.BROKER, broker["node_id"], {"log.dirs": None})
+            (answer,) = await admin.describe_configs([asked])
+        ((*_, [(_, log, *_)]),) = answer.resources
+        return Path(log).parent
+
     @asynccontextmanager
     async def admin(self) -> AsyncIterator[AIOKafkaAdminClient]:
         admin = AIOKafkaAdminClient(**self.client_options())
@@ -211,6 +229,17 @@ async def catch_up(consumer: AIOKafkaConsumer) -> AsyncIterator[list[ConsumerRec
             progress = time.monotonic()
         if time.monotonic() - progress > REQUEST_TIMEOUT:
             raise KafkaUnavailable(f"Kafka stopped answering while {behind[0].topic} was read")
+
+
+async def rewind(consumer: AIOKafkaConsumer, seconds: float) -> None:
+    """Go to the first record of the last `seconds` in each partition."""
+    partitions = list(consumer.assignment())
+    ends = await consumer.end_offsets(partitions)
+    since = now_ms() - int(seconds * 1000)
+    for partition, found in (
+        await consumer.offsets_for_times(dict.fromkeys(partitions, since))
+    ).items():
+        consumer.seek(partition, found.offset if found else ends[partition])
 
 
 async def _stop(producer: AIOKafkaProducer) -> None:

@@ -12,6 +12,7 @@ ARCHIVE = "matchflow.archive"
 CHANGELOG = "matchflow.changelog"
 SUBSCRIPTIONS = "matchflow.subscriptions"
 DELIVERIES = "matchflow.deliveries"
+LEASE = "matchflow.lease"
 LINKS = "matchflow.links"
 BOOKMARKS = "matchflow.bookmarks"
 
@@ -74,6 +75,7 @@ TOPICS = (
     Topic(CHANGELOG, FOREVER, compacted=True),
     Topic(SUBSCRIPTIONS, FOREVER, compacted=True, per_match=False, precious=True),
     Topic(DELIVERIES, 2 * DAY_MS, compacted=True, per_match=False),
+    Topic(LEASE, 10 * MINUTE_MS, per_match=False),
     Topic(LINKS, FOREVER, compacted=True, per_match=False, precious=True),
     Topic(BOOKMARKS, FOREVER, compacted=True, per_match=False),
 )

@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 
 from stream_app.errors import MatchflowError
 from stream_app.kafka import topics
-from stream_app.kafka.cluster import ROLE_WAIT, Cluster
+from stream_app.kafka.cluster import EMBEDDED_RACK, ROLE_WAIT, Cluster
 from stream_app.local.processes import Child, free_port, require_free
 from stream_app.local.runtime import Runtime, find_runtime, run_aside
 from stream_app.local.settings import AFTER_A_CRASH, SETTINGS, as_properties
@@ -148,6 +148,7 @@ class Broker:
             "listeners": f"PLAINTEXT://{LOOPBACK}:{self.port},CONTROLLER://{controller}",
             "controller.quorum.voters": f"1@{controller}",
             "log.dirs": data,
+            "broker.rack": EMBEDDED_RACK,
             **self._settings,
         }
         self._properties.write_text(as_properties(settings), encoding="ascii")

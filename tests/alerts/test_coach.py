@@ -1,5 +1,6 @@
 """`/ws/coach` and `/coach`, on the whole stack and in a real browser."""
 
+import asyncio
 import json
 import secrets
 
@@ -42,12 +43,15 @@ async def operator(stack):
 
 
 async def subscribe(stack, operator, **fields):
-    """A new coach's subscription, once the notifier has it, and their link."""
+    """A new coach's subscription, once its test alert is in the feed, and their link."""
     coach = fields.pop("coach", "Coach ") + secrets.token_hex(2)
     made = await ask(operator, "add", coach=coach, rules={"kinds": ["run"], "run": 3}, **fields)
-    assert (await ask(operator, "test", id=made["id"]))["error"] is None
     async with dial(stack, operator_token(stack.data_dir)) as socket:
-        return made["id"], coach, (await until(socket, "state"))["links"][coach]
+        link = (await until(socket, "state"))["links"][coach]
+        assert (await ask(operator, "test", id=made["id"]))["error"] is None
+        while (await until(socket, "notice"))["subscription"] != made["id"]:
+            pass
+    return made["id"], coach, link
 
 
 async def test_a_coach_sees_only_their_own_and_can_change_nothing(stack, operator, receiver):
@@ -66,6 +70,30 @@ async def test_a_coach_sees_only_their_own_and_can_change_nothing(stack, operato
         assert (await until(socket, "notice"))["headline"] == "Silva has lost 3 points in a row"
         for kind in ("remove", "test"):
             assert "only the operator" in (await ask(socket, kind, id=mine))["error"]
+
+
+async def test_the_topics_hold_no_url_secret_or_link(stack, operator, receiver):
+    made, _, link = await subscribe(stack, operator, match="coach-sealed", to=[receiver.url])
+    assert (await ask(operator, "edit", id=made, rules={"run": 4}))["error"] is None
+    assert (await ask(operator, "test", id=made))["failures"] == {}
+    records = await stack.cluster.read(topics.SUBSCRIPTIONS, topics.DELIVERIES)
+    stored = b"".join(record.value or b"" for record in records).decode()
+    assert made in stored
+    assert not any(word in stored for word in ("s3cret", "whsec_", link.partition("=")[2]))
+
+
+async def test_a_deleted_matchs_alerts_leave_an_open_feed_and_a_new_one(stack, operator):
+    *_, link = await subscribe(stack, operator, match="coach-deleted")
+    async with dial(stack, link.partition("=")[2]) as socket:
+        await until(socket, "feed")
+        await play(stack, feed("111", match_id="coach-deleted"))
+        while (await until(socket, "notice"))["kind"] != "run":
+            pass
+        await asyncio.to_thread(stack.run, "delete", "--match", "coach-deleted")
+        feeds = [await until(socket, "feed")]
+    async with dial(stack, link.partition("=")[2]) as socket:
+        feeds.append(await until(socket, "feed"))
+    assert [[notice["kind"] for notice in each["notices"]] for each in feeds] == [["test"]] * 2
 
 
 async def test_a_wrong_token_is_turned_away_and_rubbish_gets_an_answer(stack, operator):

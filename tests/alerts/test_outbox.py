@@ -7,7 +7,7 @@ from stream_app.alerts.attempts import DELIVERED, Attempt, answered
 from stream_app.alerts.directory import Directory, delete, put
 from stream_app.alerts.notices import Receipt
 from stream_app.alerts.outbox import Outbox
-from stream_app.alerts.subscriptions import Destination, Subscription
+from stream_app.alerts.subscriptions import Deletion, Destination, Subscription
 from stream_app.clock import now_ms
 from tests.alerts.scenes import a_notice
 
@@ -22,7 +22,9 @@ class Rig:
         self.directory = Directory()
         self.directory.apply(put(Subscription(id="s", coach="C", player="P", destinations=(A, B))))
         self.answers, self.tried, self.pauses, self.outcomes = [], [], [], []
-        self.outbox = Outbox(self.directory, self.send, self.report)
+        self.turn = asyncio.Event()
+        self.turn.set()
+        self.outbox = Outbox(self.directory, self.send, self.report, self.turn.wait)
         self.outbox.open()
 
     async def send(self, destination, notice):
@@ -127,6 +129,23 @@ async def test_removing_a_subscription_stops_its_retries(rig):
     rig.post("1")
     rig.directory.apply(delete(Subscription, "s"))
     assert (await rig.settle(), rig.tried) == ([("1", "cancelled")], [])
+
+
+async def test_deleting_a_match_stops_its_retries_and_spares_a_later_run(rig):
+    rig.post("1", match_id="m", run=3)
+    rig.post("2", match_id="m", run=4)
+    rig.directory.apply(put(Deletion(id="m", run=3)))
+    assert (await rig.settle(), rig.tried) == ([("1", "cancelled"), ("2", "delivered")], ["2"])
+
+
+async def test_nothing_is_sent_out_of_turn_and_what_expires_meanwhile_never_is(rig, monkeypatch):
+    rig.turn.clear()
+    rig.post("1")
+    rig.post("2", expires=now_ms() + 600_000)
+    assert await rig.settle() == []
+    monkeypatch.setattr(outbox, "now_ms", lambda: now_ms() + 61_000)
+    rig.turn.set()
+    assert await rig.settle() == [("1", "expired"), ("2", "delivered")]
 
 
 async def test_a_full_queue_drops_its_oldest(rig, monkeypatch):
