@@ -13,7 +13,7 @@ FULL_HD = {"viewport": {"width": 1920, "height": 1080}}
 HOSTILE_NAME = "<img src=x onerror=alert(1)>"
 # Reaches this machine, but browsers treat it as any other plain-HTTP host: no secure context.
 LAN_HOST = "courtside.test"
-PATIENCE_MS = 20_000
+PATIENCE_MS = 60_000
 
 FLAGS = [
     "--headless",
@@ -96,7 +96,20 @@ async def open_page(chromium):
     assert not faults
 
 
+async def settled(page):
+    """Wait for the fonts that the page's text needs, and for the drawing that follows them."""
+    await page.evaluate(
+        """async () => {
+            const drawn = () => new Promise((done) => requestAnimationFrame(done));
+            await drawn().then(drawn);
+            await document.fonts.ready;
+            await drawn().then(drawn);
+        }"""
+    )
+
+
 async def fits_the_screen(page):
-    """Whether the page needs no sideways scrolling."""
+    """Whether the page needs no sideways scrolling, once its fonts are in and laid out."""
+    await settled(page)
     width = await page.evaluate("document.documentElement.scrollWidth")
     return width <= page.viewport_size["width"]

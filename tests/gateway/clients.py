@@ -5,13 +5,16 @@ import json
 import urllib.error
 import urllib.request
 import uuid
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from urllib.parse import urlencode
 
 from websockets.asyncio.client import connect
+from websockets.exceptions import ConnectionClosedError
 
 from stream_app.kafka import topics
+from stream_app.kafka.archive import stored_matches
 from stream_app.messages import encode
+from stream_app.scoring.links import add_link
 from stream_app.tokens import operator_token
 from tests.stack import PATIENCE
 
@@ -67,6 +70,31 @@ async def play(stack, messages, **options):
     await produce(stack.cluster, messages, **options)
     async with dial(stack, match=messages[0].match_id) as viewer:
         return await viewer.updates_until(messages[-1].seq)
+
+
+async def archived(stack, match_id, seq):
+    """The archive is written a little after the updates."""
+    async with asyncio.timeout(PATIENCE):
+        while not any(
+            run.messages[-1].seq >= seq for run in await stored_matches(stack.cluster, match_id)
+        ):
+            await asyncio.sleep(0.05)
+
+
+async def court_link(stack, court):
+    """A new link's token, once the gateway has heard of it."""
+    _, token = await add_link(stack.cluster, court)
+    return await known(stack, token)
+
+
+async def known(stack, token):
+    async with asyncio.timeout(PATIENCE):
+        while True:
+            with suppress(ConnectionClosedError):
+                async with writer(stack, token) as client:
+                    await client.next("hello")
+                    return token
+            await asyncio.sleep(0.05)
 
 
 def fetch(gateway, path, method="GET", **headers):

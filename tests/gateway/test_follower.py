@@ -1,5 +1,6 @@
 """A gateway on real topics that the test fills itself, with no worker."""
 
+import asyncio
 import json
 import time
 
@@ -13,7 +14,7 @@ from stream_app.messages import End, Suspend, encode
 from stream_app.outputs import Deleted, Pulse
 from tests.gateway.clients import dial, fetch
 from tests.gateway.scene import alert_on, updates_of
-from tests.stack import get, run_async, wait_until
+from tests.stack import PATIENCE, get, run_async, wait_until
 
 
 async def put(cluster, topic, records):
@@ -69,8 +70,13 @@ async def test_health_needs_a_fresh_pulse_from_every_partition(kafka, roles):
     gateway = rebuilt(roles.start("gateway"))
     count = await kafka.ensure_topics()
 
-    async def pulse(partitions):
-        await put(kafka, topics.PULSES, [Pulse(partition=n, lag=0, time=0) for n in partitions])
+    async def pulse_until(partitions, ending):
+        """Pulses run out, so they are sent again until the gateway's verdict has been read."""
+        async with asyncio.timeout(PATIENCE):
+            while not (answer := fetch(gateway, "/healthz")).body.endswith(ending):
+                pulses = [Pulse(partition=n, lag=0, time=0) for n in partitions]
+                await put(kafka, topics.PULSES, pulses)
+        return answer.status
 
     async def hears(viewer, healthy):
         while (await viewer.next("heartbeat"))["healthy"] is not healthy:
@@ -78,13 +84,11 @@ async def test_health_needs_a_fresh_pulse_from_every_partition(kafka, roles):
 
     async with dial(gateway, match="m") as viewer:
         assert (await viewer.next("heartbeat"))["healthy"] is False
-        await pulse(range(1, count))
-        wait_until(lambda: get(f"{gateway.url}/healthz")[1].endswith("partition 0\n"))
-        await pulse(range(count))
+        assert await pulse_until(range(1, count), b"partition 0\n") == 503
+        assert await pulse_until(range(count), b"ok\n") == 200
         await hears(viewer, healthy=True)
-        assert fetch(gateway, "/healthz").status == 200
         await hears(viewer, healthy=False)
-        assert fetch(gateway, "/healthz").status == 503
+        wait_until(lambda: fetch(gateway, "/healthz").status == 503)
 
 
 def test_a_bookmark_leads_from_range_to_range_and_then_to_where_it_was_made():

@@ -12,7 +12,7 @@ from stream_app.gateway.pages import PAGES
 from stream_app.messages import Undo, decode, encode
 from stream_app.tokens import operator_token, viewing_token
 from tests.engine.feeds import engine, feed, whole_match
-from tests.gateway.clients import dial, fetch, new_id, play, produce, writer
+from tests.gateway.clients import archived, dial, fetch, new_id, play, produce, writer
 from tests.stack import Roles
 
 
@@ -152,6 +152,7 @@ async def test_a_replayed_match_can_be_downloaded_with_its_report(stack):
 async def test_a_live_match_is_downloaded_from_the_archive(stack):
     messages = feed("121", match_id=(match := new_id()))
     await play(stack, messages)
+    await archived(stack, match, messages[-1].seq)
     lines = fetch(stack, f"/points.jsonl?match={match}").body.splitlines()
     assert decode(lines[0]).players == messages[0].players
     assert [decode(line) for line in lines[1:]] == messages[1:]

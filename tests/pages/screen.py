@@ -1,11 +1,34 @@
 """Reading the pages as a viewer does."""
 
+import json
 import re
 
 from tests.browser import expect
 
 # Player 1 takes the momentum, and then loses it.
 SWING = "1" * 12 + "2" * 16
+
+
+class Line:
+    """Relays a page's websockets, with heartbeats that say what the test wants.
+
+    On a busy machine the gateway may call itself unhealthy for a moment, and an alert that comes
+    just then is rightly never aired.
+    """
+
+    def __init__(self):
+        self.healthy = True
+
+    async def tap(self, page):
+        await page.route_web_socket(re.compile("/ws"), self._relay)
+        return self
+
+    def _relay(self, socket):
+        def forward(frame):
+            socket.send(re.sub(r'(?<="healthy":)\w+', json.dumps(self.healthy), frame))
+
+        socket.connect_to_server().on_message(forward)
+        self.socket = socket
 
 
 async def expect_score(place, first, second):

@@ -1,11 +1,12 @@
 """The builder's preview, link and file for disk."""
 
 import json
+import re
 
 from stream_app.tokens import operator_token
 from tests.browser import LAN_HOST, PHONE, expect, fits_the_screen
 from tests.pages.screen import expect_score
-from tests.stack import get
+from tests.stack import get, wait_until
 
 
 async def test_the_copied_link_is_the_overlay_that_was_previewed(stack, umpire, open_page):
@@ -37,7 +38,7 @@ async def test_the_copied_link_is_the_overlay_that_was_previewed(stack, umpire, 
     await expect(page.get_by_label("Title")).to_have_value(link)
 
     titler = await page.locator("#titler").get_attribute("href")
-    assert json.loads(get(titler.replace(site, stack.url))[1])[0]["points1"] == "30"
+    wait_until(lambda: json.loads(get(titler.replace(site, stack.url))[1])[0]["points1"] == "30")
     await page.goto(link)
     await expect_score(page, "0 30", "0 0")
 
@@ -54,6 +55,7 @@ async def test_a_private_sites_file_opens_before_the_gateway_and_keeps_dialling(
     token = operator_token(spare_gateway.roles.data_dir)
     await page.goto(f"{spare_gateway.url}/match?match={match.id}&token={token}")
     await page.get_by_role("link", name="Put on air").click()
+    await expect(page.locator("#link")).to_have_value(re.compile(f"{match.id}&token="))
     title = '"></script>$& <b>'
     await page.get_by_label("Title").fill(title)
     async with page.expect_download() as download:

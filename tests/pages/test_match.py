@@ -5,6 +5,7 @@ import re
 
 from stream_app.messages import Amend, SetScore, Undo
 from tests.browser import HOSTILE_NAME, PHONE, expect, fits_the_screen
+from tests.gateway.clients import archived
 from tests.pages.screen import SWING, expect_graphed_points, expect_score
 
 
@@ -84,8 +85,9 @@ async def test_any_point_can_be_reached_by_mouse_keys_or_alert(stack, umpire, op
     swing = page.locator("#alerts button", has_text="Momentum swings to Kovac")
     await expect(swing).to_contain_text("Kovac has")
     await swing.click()
+    await page.mouse.move(0, 0)  # or a graph may scroll under it
     await expect(moment).to_contain_text("momentum swung to Kovac")
-    await page.get_by_role("button", name="Latest").click()
+    await page.get_by_role("button", name="Latest").press("Enter")
     await expect(moment).to_contain_text("Point 30")
 
 
@@ -111,6 +113,7 @@ async def test_the_points_and_the_report_are_one_tap_away(stack, umpire, open_pa
     await match.points("1211")
     page = await open_page(f"{stack.url}/match?match={match.id}")
     await expect_score(page, "0 40", "0 15")
+    await archived(stack, match.id, 4)
 
     async with page.expect_download() as download:
         await page.get_by_role("link", name="Points CSV").click()

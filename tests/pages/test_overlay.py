@@ -1,13 +1,10 @@
 """The overlay is never wrong on air."""
 
-import asyncio
-import re
-import time
-
 from replay.readers import read_matches
+from stream_app.clock import now_ms
 from stream_app.messages import Amend, End, SetScore, Suspend, Undo
 from tests.browser import HOSTILE_NAME, expect
-from tests.pages.screen import SWING, expect_graphed_points, expect_score
+from tests.pages.screen import SWING, Line, expect_graphed_points, expect_score
 
 NUMBERS = ".points, .probability, .graph"
 
@@ -71,6 +68,7 @@ async def test_undo_and_corrections_show(stack, umpire, open_page):
 async def test_a_swing_airs_once_and_leaves_with_the_point_behind_it(stack, umpire, open_page):
     match = await umpire().start(source="simulated")
     page = await open_page()
+    await Line().tap(page)
     await page.clock.install()
     await page.goto(f"{stack.url}/overlay?match={match.id}&hold=60")
     alert, marker = page.locator(".alert"), page.locator(".chart-swing")
@@ -119,10 +117,8 @@ async def test_it_hides_its_numbers_without_a_gateway_and_resumes_with_no_gap(
     await match.points("122")
     spare_gateway.start()
     await expect_score(page, "1 0", "0 30")
-    await expect(page.locator(".chart-line")).to_have_attribute(
-        "d", re.compile(r"^M[^L]+(L[^L]+){6}$")
-    )
-    assert "after=3&run=0" in dialled[-1]
+    await expect_graphed_points(page, 6)
+    assert "after=3&run=0" in dialled[0]
 
 
 async def test_it_hides_its_numbers_when_heartbeats_stop(spare_gateway, umpire, open_page):
@@ -145,21 +141,11 @@ async def test_it_hides_its_numbers_on_an_unhealthy_heartbeat(stack, umpire, ope
     match = await umpire().start()
     await match.points("1")
     page = await open_page()
-    lines, unhealthy = [], False
-
-    def tap(line):
-        def relay(frame):
-            # The gateway's own heartbeats would call the feed healthy again.
-            line.send(frame.replace('"healthy":true', '"healthy":false') if unhealthy else frame)
-
-        line.connect_to_server().on_message(relay)
-        lines.append(line)
-
-    await page.route_web_socket(re.compile("/ws"), tap)
+    line = await Line().tap(page)
     await page.goto(f"{stack.url}/overlay?match={match.id}")
     await expect_score(page, "0 15", "0 0")
-    unhealthy = True
-    lines[-1].send('{"type": "heartbeat", "healthy": false}')
+    line.healthy = False
+    line.socket.send('{"type": "heartbeat", "healthy": false}')
     await expect_no_numbers(page)
 
 
@@ -181,11 +167,11 @@ async def test_a_delay_holds_the_score_back(stack, umpire, open_page):
     match = umpire()
     page = await open_page(f"{stack.url}/overlay?match={match.id}&delay=2")
     await match.start()
-    await asyncio.sleep(0.5)
-    sent = time.time()
+    await expect(page.locator(".state")).to_have_text("Starting soon")
+    sent = now_ms()
     await match.points("1")
     await expect_score(page, "0 15", "0 0")
-    assert time.time() - sent >= 2
+    assert now_ms() - sent >= 2_000
 
 
 async def test_it_follows_a_court_to_the_next_match_and_a_match_to_a_new_run(

@@ -5,8 +5,8 @@ import itertools
 import pytest
 from playwright.async_api import Error
 
-from tests.browser import FULL_HD, expect
-from tests.pages.screen import SWING, boxes, expect_score
+from tests.browser import FULL_HD, expect, settled
+from tests.pages.screen import SWING, Line, boxes, expect_score
 
 LAYOUTS = {
     "bug": ["bug"],
@@ -37,10 +37,17 @@ async def test_each_layout_shows_its_graphics_on_a_clear_page(stack, open_page):
 
 async def test_long_names_and_a_long_tiebreak_fit_inside_the_safe_area(stack, umpire, open_page):
     match = await umpire().start(PAIRS, format="slam", source="simulated", event="Open " * 40)
-    page = await open_page(f"{stack.url}/overlay?match={match.id}&hold=60&names=full", **FULL_HD)
+    page = await open_page(**FULL_HD)
+    await Line().tap(page)
+    await page.clock.install()
+    await page.goto(f"{stack.url}/overlay?match={match.id}&hold=60&names=full")
     await expect(page.locator(".probability")).to_be_visible()
     await match.points(SET_TO_15_13 + SWING + "222")
     await expect_score(page, "7 3 0", "613 4 40")
+    await expect(page.locator(".alert")).to_be_visible()
+    await settled(page)
+    # From here on the alert cannot run out, nor the line fall silent.
+    await page.clock.pause_at(await page.evaluate("Date.now() / 1000") + 5)
 
     cut_short = await page.locator(".bug .name, .bug .name span").evaluate_all(
         "names => names.filter(name => name.scrollWidth > name.clientWidth).length"

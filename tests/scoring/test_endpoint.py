@@ -11,9 +11,10 @@ from stream_app.gateway.store import Store
 from stream_app.kafka import topics
 from stream_app.messages import Amend, Point, SetScore, encode
 from stream_app.scoring import desk
-from stream_app.scoring.links import add_link
+from stream_app.scoring.frames import Refusal
 from tests.engine.feeds import feed, start, whole_match
-from tests.gateway.clients import dial, new_id, play, writer
+from tests.gateway.clients import court_link, dial, known, new_id, play, writer
+from tests.stack import PATIENCE
 
 
 def verdict(reply):
@@ -72,13 +73,16 @@ async def test_a_correction_goes_to_the_partition_of_the_start(stack):
 async def test_with_no_worker_a_message_is_kept_and_said_to_be_queued(kafka, monkeypatch):
     monkeypatch.setattr(desk, "PATIENCE", 2)
     alone = desk.Desk(kafka, Store(), caught_up=None)
-    async with alone.open():
-        assert (await (await alone.send(start()))).outcome == "queued"
-    assert [record.value for record in await kafka.read(topics.POINTS)] == [encode(start())]
+    async with alone.open(), asyncio.timeout(PATIENCE):
+        # Where Kafka itself is slower than that, the writer is told to send again.
+        while isinstance(reply := await (await alone.send(start())), Refusal):
+            assert reply.code == "unavailable"
+    assert reply.outcome == "queued"
+    assert {record.value for record in await kafka.read(topics.POINTS)} == {encode(start())}
 
 
 async def test_a_court_link_scores_its_own_court_and_nothing_else(stack):
-    _, token = await add_link(stack.cluster, "Court 3")
+    token = await court_link(stack, "Court 3")
     other = feed("1", match_id=new_id(), court="Court 4")
     shown = feed("1", match_id=new_id(), court="Court 3", source="replay")
     for messages in (other, shown):
@@ -106,7 +110,7 @@ async def test_a_link_is_added_listed_and_revoked_from_the_command_line(stack):
     listed = stack.run("links", "list").stdout
     stored = [record.value for record in await stack.cluster.read(topics.LINKS) if record.value]
     assert court in listed and token not in listed + json.dumps([*map(json.loads, stored)])
-    async with writer(stack, token) as client:
+    async with writer(stack, await known(stack, token)) as client:
         await client.next("hello")
         assert stack.run("links", "remove", court).returncode == 0
         with pytest.raises(ConnectionClosedError, match="revoked"):

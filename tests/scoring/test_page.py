@@ -1,15 +1,15 @@
 """The scorer in a real browser, on plain HTTP at a name that is not localhost."""
 
 import asyncio
+import re
 from contextlib import suppress
-from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from stream_app.scoring.links import add_link, remove_links
+from stream_app.scoring.links import remove_links
 from stream_app.tokens import operator_token
 from tests.browser import HOSTILE_NAME, LAN_HOST, PHONE, expect, fits_the_screen
-from tests.gateway.clients import dial, new_id
+from tests.gateway.clients import court_link, dial, new_id
 
 
 class Wifi:
@@ -24,10 +24,11 @@ class Wifi:
         with suppress(OSError, EOFError):
             request = await phone_says.readuntil(b"\r\n\r\n")
             if self.carries_sockets or not request.startswith(b"GET /ws"):
+                self.lines.append(to_phone)
                 gateway_says, to_gateway = await asyncio.open_connection(
                     "127.0.0.1", self.gateway_port
                 )
-                self.lines += [to_phone, to_gateway]
+                self.lines.append(to_gateway)
                 to_gateway.write(request)
                 await asyncio.gather(
                     self.carry(phone_says, to_gateway, lambda: True),
@@ -75,7 +76,7 @@ async def begin(page, first="Ana Silva", second="Mia Kovac"):
     await page.fill("[name=player2]", second)
     await page.get_by_role("button", name="Start the match").click()
     await expect(page.locator("#pad")).to_be_visible()
-    return parse_qs(urlsplit(page.url).fragment)["match"][0]
+    return await page.evaluate("new URLSearchParams(location.hash.slice(1)).get('match')")
 
 
 async def tap(page, winners):
@@ -110,7 +111,7 @@ async def winners_on_air(stack, match):
 async def test_a_coach_scores_corrects_and_ends_a_match(stack, phone):
     page = await phone()
     assert not await page.evaluate("isSecureContext")
-    assert "token" not in page.url
+    await expect(page).to_have_url(re.compile("/score$"))
     await page.select_option("[name=prior]", "0.85")
     match = await begin(page, HOSTILE_NAME, "Mia Kovak")
     await page.tap("#ace")
@@ -165,7 +166,12 @@ async def test_offline_taps_move_the_score_survive_a_reload_and_count_once(stack
     match = await begin(page)
     await tap(page, "12")
     await saved(page)
-    await page.wait_for_function("localStorage['matchflow.tables']")
+    # What the phone needs to score and undo by itself comes on other connections than "Saved".
+    await page.wait_for_function(
+        """key => localStorage['matchflow.tables']
+                  && JSON.parse(localStorage[key]).earlier.length === 2""",
+        arg=f"matchflow.match.{match}",
+    )
     wifi.drop()
     await page.click("#undo")
     await shows(page, "0 15", "0 0")
@@ -233,7 +239,7 @@ async def test_a_seq_lost_to_another_phones_refused_message_costs_no_tap(stack, 
 
 
 async def test_a_volunteer_scores_one_court_until_the_link_is_revoked(stack, phone, open_page):
-    _, token = await add_link(stack.cluster, court := new_id())
+    token = await court_link(stack, court := new_id())
     page = await phone(token=token)
     await expect(page.locator("#home-title")).to_contain_text(court)
     await expect(page.locator("#under-way")).to_be_hidden()
