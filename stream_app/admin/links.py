@@ -1,13 +1,12 @@
 """`matchflow links`."""
 
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import click
 
 from stream_app import options, tokens
-from stream_app.admin.console import ask, echo_table, where_options
+from stream_app.admin.console import ask, echo_table, local_time, where_options
 from stream_app.gateway.settings import Exposure, gateway_options, qr_code
 
 
@@ -59,10 +58,7 @@ def list_(**where: Any) -> None:
     """
     from stream_app.scoring.links import all_links
 
-    rows = [
-        (link.id, f"{datetime.fromtimestamp(link.made / 1000):%Y-%m-%d %H:%M}", link.court)
-        for link in ask(all_links, **where)
-    ]
+    rows = [(link.id, local_time(link.made), link.court) for link in ask(all_links, **where)]
     if rows:
         echo_table([("ID", "MADE", "COURT"), *rows])
     else:

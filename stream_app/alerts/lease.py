@@ -86,8 +86,11 @@ class Lease:
             log.info("taking over")
 
     async def _keep(self) -> None:
-        while not await self._listen(RENEWAL) and await self._claim():
-            pass
+        while not await self._listen(RENEWAL):
+            # After a pause, a successor's claims may be there but not yet read.
+            is_replaced = not self.is_held and await self._listen(RENEWAL)
+            if is_replaced or not await self._claim():
+                break
         self._ends = 0.0
 
     async def _claim(self) -> bool:

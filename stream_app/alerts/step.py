@@ -9,10 +9,10 @@ from typing import NamedTuple
 from stream_app.alerts.history import History, Moment
 from stream_app.outputs import Update
 
-RECENT_SERVES = 8
+RECENT_SERVES = 12
 BASELINE_SERVES = 12
 # Serves vary a lot with their direction, so a drop must be this many standard errors.
-SPEED_ERRORS = 2.5
+SPEED_ERRORS = 3.0
 FORM_POINTS = 12
 
 # The engine's reasons for its own alerts at one update, by kind.

@@ -47,7 +47,7 @@ class Rules(Struct, frozen=True):
     win_levels: Annotated[tuple[Share, ...], Meta(min_length=1, max_length=9)] = (0.2, 0.8)
     importance: Share = 0.15
     run: Annotated[int, Meta(ge=3, le=48)] = 7
-    speed_drop: Annotated[float, Meta(ge=0.01, le=0.5)] = 0.06
+    speed_drop: Annotated[float, Meta(ge=0.01, le=0.5)] = 0.05
     cooldown: Annotated[int, Meta(ge=0, le=200)] = 25
     changeover: bool = False
     replays: bool = False

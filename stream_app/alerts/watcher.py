@@ -16,7 +16,8 @@ LASTING_MS = 30 * 60_000
 LABELS = {"live": "", "replay": "[Replay] ", "simulated": "[Simulated] "}
 
 _NOT_BEGUN = Heard(0.5, None)
-_SWING = frozenset[Kind]({"swing"})
+_RARE = frozenset[Kind]({"serve_speed"})
+_RARE_OR_SWING = _RARE | {"swing"}
 
 
 class Told(NamedTuple):
@@ -104,12 +105,12 @@ class Watcher:
             return cues.cues_in_play(self._scene(step), kinds)
         return {}
 
-    def _awake(self, update: Update) -> frozenset[Kind] | None:
+    def _awake(self, update: Update) -> frozenset[Kind]:
         """The kinds that the cooldown lets through. Only a swing keeps a swing quiet."""
         rules, last = self.subscription.rules, self._quiet_from
         if last is None or update.point_no - last.point_no >= rules.cooldown:
             return rules.kinds
-        return None if "swing" in last.kinds else rules.kinds & _SWING
+        return rules.kinds & (_RARE if "swing" in last.kinds else _RARE_OR_SWING)
 
     def _scene(self, step: Step) -> Scene:
         rules = self.subscription.rules

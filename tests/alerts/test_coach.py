@@ -89,7 +89,8 @@ async def test_a_deleted_matchs_alerts_leave_an_open_feed_and_a_new_one(stack, o
         await play(stack, feed("111", match_id="coach-deleted"))
         while (await until(socket, "notice"))["kind"] != "run":
             pass
-        await asyncio.to_thread(stack.run, "delete", "--match", "coach-deleted")
+        deleted = await asyncio.to_thread(stack.run, "delete", "--match", "coach-deleted")
+        assert deleted.returncode == 0
         feeds = [await until(socket, "feed")]
     async with dial(stack, link.partition("=")[2]) as socket:
         feeds.append(await until(socket, "feed"))

@@ -1,8 +1,10 @@
 import pytest
 
+from replay.readers import read_matches
 from stream_app.messages import End, Point, SetScore
 from stream_app.outputs import Alert
 from tests.alerts.scenes import HOLDS, SET_TO_1, follow, lines, notices, scripted
+from tests.engine.feeds import engine
 
 
 def test_a_warning_is_one_line_from_the_coachs_side_then_the_score_and_reasons():
@@ -82,13 +84,42 @@ def test_a_drop_in_first_serve_speed_is_judged_against_the_players_own_level():
     made = scripted(*serving([178, 182] * 6 + [160] * 12))
     (drop,) = notices(made, follow("Silva", cooldown=0))
     assert drop.headline == "Silva's first serve is down 20 km/h"
-    assert drop.reasons[0] == "The last 8 averaged 160 km/h, against 180 earlier"
+    assert drop.reasons[0] == "The last 12 averaged 160 km/h, against 180 earlier"
     assert not lines(made, follow("Kovac"))
 
 
+def test_a_drop_in_speed_is_told_even_in_a_cooldown():
+    made = scripted(*serving([178, 182] * 6 + [160] * 12), script={20: {"importance": 0.5}})
+    assert [notice.kind for notice in notices(made, follow("Silva"))] == [
+        "big_point",
+        "serve_speed",
+    ]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        "mcm/Wimbledon_featured_matches.csv",
+        pytest.param("slam/2011-*-points.csv", marks=pytest.mark.long),
+    ],
+)
+def test_a_real_players_serve_slows_in_one_match_of_five_to_ten(test_data, files):
+    told = []
+    for match in read_matches(sorted(test_data.glob(files))):
+        if match.complete and any(getattr(each, "speed_kmh", None) for each in match.messages):
+            made = engine().run(match.messages).updates
+            for player in match.start.players:
+                heard = notices(made, follow(player, replays=True))
+                told.append(
+                    any("first serve is down" in f"{n.headline} {n.reasons}" for n in heard)
+                )
+    print(f"{sum(told)} of {len(told)} times that a player was followed")
+    assert 1 / 10 <= sum(told) / len(told) <= 1 / 5
+
+
 def test_second_serves_and_ordinary_variety_are_no_drop_in_speed():
-    assert not lines(scripted(*serving([180] * 20), *serving([140] * 10, serve_no=2)), follow())
-    assert not lines(scripted(*serving([150, 210] * 6 + [165] * 8)), follow())
+    assert not lines(scripted(*serving([180] * 20), *serving([140] * 12, serve_no=2)), follow())
+    assert not lines(scripted(*serving([150, 210] * 6 + [165] * 12)), follow())
 
 
 def test_results_read_from_the_coachs_side():

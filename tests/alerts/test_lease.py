@@ -1,4 +1,5 @@
 import asyncio
+import json
 from contextlib import asynccontextmanager
 
 import pytest
@@ -10,8 +11,8 @@ from tests.faults.rig import until
 
 
 @pytest.fixture(autouse=True)
-def no_lease_runs_out(monkeypatch):
-    monkeypatch.setattr(lease, "TERM", 3_600)
+def quick_renewals_and_a_long_term(monkeypatch):
+    monkeypatch.setattr(lease, "TERM", 10)
     monkeypatch.setattr(lease, "RENEWAL", 0.1)
 
 
@@ -53,6 +54,8 @@ async def test_of_several_that_start_together_one_works_and_each_hands_over_as_i
             await until(is_settled, "one holder")
             left.remove(working[0])
             tasks[working[0]].cancel()
+        await asyncio.wait(tasks.values())
+    assert json.loads((await kafka.read(topics.LEASE))[-1].value) == {"v": 1, "holder": None}
 
 
 async def test_a_holder_gives_way_to_a_later_claim(kafka):

@@ -106,10 +106,8 @@ def test_a_replayed_match_reaches_a_webhook_once_through_a_kill_and_a_failing_ne
 
 
 def test_a_standby_sends_nothing_until_the_active_one_freezes_or_stops(kafka, roles, receiver):
-    first = roles.start("notifier", *LOOPBACK).wait_healthy()
-    second = roles.start("notifier", *LOOPBACK)
     subscribe(kafka, receiver)
-    second.wait_healthy()
+    first, second = (roles.start("notifier", *LOOPBACK).wait_healthy() for _ in range(2))
 
     def play(match_id):
         """Ends once the receipt is stored: until then a successor would rightly send it again."""
@@ -121,6 +119,7 @@ def test_a_standby_sends_nothing_until_the_active_one_freezes_or_stops(kafka, ro
     first.pause()
     play("one frozen")
     first.resume()
+    wait_until(lambda: (first.output + second.output).count("standing by") > 1, "one to give way")
     play("both up again")
     second.stop()
     play("one stopped")
@@ -130,7 +129,6 @@ def test_a_standby_sends_nothing_until_the_active_one_freezes_or_stops(kafka, ro
         "both up again",
         "one stopped",
     ]
-    assert "standing by" in second.output
     assert second.process.returncode == 0
 
 

@@ -1,15 +1,23 @@
 """The long run: `pytest -m long tests/faults`. It prints how long each fault kept updates away."""
 
 import asyncio
+import itertools
 import random
 import statistics
 import time
 
 import psutil
 import pytest
+from msgspec.structs import replace
 
+from stream_app.alerts import manage
+from stream_app.alerts.directory import Directory, put
+from stream_app.alerts.subscriptions import Destination, new_secret
+from stream_app.clock import now_ms
 from stream_app.kafka import topics
 from stream_app.messages import encode
+from tests.alerts.receiver import Receiver
+from tests.alerts.scenes import follow, scripted
 from tests.faults import scenarios
 from tests.faults.brokers import brokers, leading_partitions
 from tests.faults.rig import (
@@ -97,6 +105,49 @@ async def test_a_broker_and_a_gateway_killed_again_and_again_change_nothing(tmp_
                 gateway_times.append(seconds)
     report("kill -9 of the only broker, from its restart", broker_times)
     report("kill -9 of the gateway, restarted at once", gateway_times)
+
+
+async def test_notifiers_killed_again_and_again_lose_no_alert(roles, report):
+    """Half of the kills have a standby. An alert in flight at a kill may come twice."""
+    rng, coach = random.Random(3), follow(match="m", kinds="run", run=3, cooldown=0)
+    made, times = [], {False: [], True: []}
+
+    def start():
+        return roles.start("notifier", "--allow-private", "127.0.0.1")
+
+    def arrived():
+        return [call.json["data"]["run"] for call in receiver.calls]
+
+    async def play(producer):
+        for run in itertools.count():
+            for update in scripted("111", run=run, time=now_ms()):
+                await producer.send_and_wait(topics.UPDATES, encode(update), b"m")
+            made.append(run)
+            await asyncio.sleep(0.1)
+
+    with Receiver() as receiver:
+        hook = Destination("d", "webhook", receiver.url, new_secret())
+        await manage.store(roles.cluster, Directory(), [put(replace(coach, destinations=(hook,)))])
+        active = start()
+        await healthy(active)
+        async with roles.cluster.producer() as producer:
+            playing = asyncio.create_task(play(producer))
+            for has_standby in [False, True] * 5:
+                standby = start() if has_standby else None
+                await healthy(standby or active)
+                await asyncio.sleep(rng.random())
+                active.kill()
+                killed, due = time.monotonic(), len(made) + 1
+                active = standby or start()
+                await until(lambda due=due: due in arrived(), "alerts to flow again")
+                times[has_standby].append(time.monotonic() - killed)
+            playing.cancel()
+        await until(lambda: set(made) <= set(arrived()), "the last alerts")
+    assert list(dict.fromkeys(arrived()))[: len(made)] == made
+    assert len(arrived()) - len(set(arrived())) <= 10
+    assert len({call.headers["webhook-id"] for call in receiver.calls}) == len(set(arrived()))
+    report("kill -9 of the notifier, restarted at once", times[False])
+    report("kill -9 of the notifier, with a standby", times[True])
 
 
 async def test_losing_one_of_three_brokers_changes_nothing(tmp_path, report):

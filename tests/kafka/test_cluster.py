@@ -8,7 +8,7 @@ from stream_app.errors import MatchflowError
 from stream_app.kafka import topics
 from stream_app.kafka.cluster import Cluster, KafkaUnavailable, catch_up
 from stream_app.local.processes import free_port
-from tests.stack import empty_topics
+from tests.stack import PATIENCE, empty_topics
 
 
 async def test_reading_gives_every_record_of_every_partition_in_order(kafka):
@@ -80,7 +80,7 @@ async def test_a_task_that_is_cancelled_while_a_client_closes_ends(kafka, client
         for _ in range(turns):
             await asyncio.sleep(0)
         task.cancel()
-        await asyncio.wait([task], timeout=5)
+        await asyncio.wait([task], timeout=PATIENCE)
         assert task.cancelled(), f"still running, when cancelled {turns} turns into the closing"
         if closed.is_set():
             break

@@ -55,7 +55,7 @@ def test_a_match_outlives_every_way_of_stopping_and_no_process_does(tmp_path):
             else:
                 stack.process.send_signal(how)
                 assert stack.process.wait() == 0
-            wait_until(lambda all_=processes: not any(map(is_alive, all_)), "their end", 20)
+            wait_until(lambda all_=processes: not any(map(is_alive, all_)), "their end")
     assert "Traceback" not in stack.output
     assert stack.run("export", "--match", "rain").stdout == archive.as_json_lines(match).decode()
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from stream_app.alerts.sealing import unseal
 from stream_app.alerts.subscriptions import Stored
 from stream_app.messages import Point, Undo
 from stream_app.worker.checkpoints import Checkpoint, unpack
@@ -32,9 +33,12 @@ def test_a_version_1_match_goes_on_with_its_held_point_and_can_be_undone():
     }
 
 
-def test_a_version_1_subscription_keeps_its_rules_and_destination():
+def test_a_version_1_subscription_keeps_its_rules_and_its_plain_and_sealed_destinations(tmp_path):
     stored = msgspec.json.decode((HERE / "subscription-1.json").read_bytes(), type=Stored)
     assert (stored.player, stored.rules.kinds, stored.rules.run) == ("Ana Silva", {"swing"}, 5)
-    assert [(d.url, d.secret) for d in stored.destinations] == [
-        ("https://example.com/hook", "whsec_c2FtcGxl")
+    (tmp_path / "key").write_bytes(base64.urlsafe_b64encode(b"sample, no secret".ljust(32)))
+    opened = [unseal(each, tmp_path / "key") for each in stored.destinations]
+    assert [(d.url, d.secret) for d in opened] == [
+        ("https://example.com/hook", "whsec_c2FtcGxl"),
+        ("https://example.com/sealed", "whsec_c2VhbGVk"),
     ]
