@@ -21,12 +21,13 @@ from stream_app.errors import MatchflowError
 from stream_app.kafka import topics
 from stream_app.kafka.security import PREFIX, Security
 from stream_app.roles import LOOPBACK
-from stream_app.tasks import apart
+from stream_app.tasks import apart, at_most
 
 COMMAND_WAIT = 3.0
 ROLE_WAIT = 60.0
 REQUEST_TIMEOUT = 15.0
 RETRY_PAUSE = 0.05
+GOODBYE_WAIT = 0.5
 EMBEDDED_RACK = "matchflow-embedded"  # how the embedded broker makes itself known
 
 # aiokafka logs each failed attempt. A command reports the cause once, as an error.
@@ -190,7 +191,8 @@ class Cluster:
                         consumer.seek(partition, end)
                 yield consumer
             finally:
-                await apart(consumer.stop())
+                # Over TLS, with a fetch under way, the broker's goodbye can fail to come for 30 s.
+                await at_most(GOODBYE_WAIT, apart(consumer.stop()))
 
     async def read(self, *names: str) -> list[ConsumerRecord]:
         """Every record now in these topics, in order within each partition."""

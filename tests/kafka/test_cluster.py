@@ -2,6 +2,7 @@ import asyncio
 import itertools
 
 import pytest
+from aiokafka import AIOKafkaConsumer
 from aiokafka.admin import NewPartitions
 
 from stream_app.errors import MatchflowError
@@ -61,6 +62,19 @@ async def test_an_absent_broker_gets_one_line_with_the_fix():
 def test_a_malformed_address_is_refused(address):
     with pytest.raises(MatchflowError, match="HOST:PORT"):
         Cluster.at(address, 1)
+
+
+async def test_a_read_does_not_wait_for_a_connection_that_is_slow_to_close(kafka, monkeypatch):
+    stop, goodbye = AIOKafkaConsumer.stop, asyncio.Event()
+
+    async def stop_slowly(consumer):
+        await stop(consumer)
+        await goodbye.wait()
+
+    monkeypatch.setattr(AIOKafkaConsumer, "stop", stop_slowly)
+    async with asyncio.timeout(PATIENCE):
+        assert await kafka.read(topics.REJECTED) == []
+    goodbye.set()
 
 
 @pytest.mark.parametrize("client", ["admin", "producer", "consumer"])
