@@ -14,6 +14,7 @@ from stream_app.tennis.scoring import Scoreboard
 Kind = Literal[
     "assumed",  # the file leaves out the format or the first server
     "clock",
+    "code page",  # the file is not Unicode, so its names may be misspelt
     "detail",  # a flag or a measurement that cannot be right was left out
     "score column",  # the file's running score is wrong for a moment; its point winners hold
     "server column",

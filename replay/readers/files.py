@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from replay.readers import lines, points, sequences, sides
-from replay.readers.table import WORKBOOKS, read_table
+from replay.readers.table import WORKBOOKS, Doubt, read_table
 from replay.recorded import (
     MENDS,
     Draft,
@@ -43,8 +43,8 @@ class Problem:
         return printable(text)
 
 
-def _warn_if_skipped(problem: Problem) -> None:
-    if problem.note.kind == "skipped":
+def _warn_if_grave(problem: Problem) -> None:
+    if problem.note.kind in ("skipped", "code page"):
         warnings.warn(str(problem), stacklevel=2)
 
 
@@ -52,7 +52,7 @@ def _warn_if_skipped(problem: Problem) -> None:
 class Tally:
     """What became of the matches. `report` hears of each problem as it is met."""
 
-    report: Callable[[Problem], None] = _warn_if_skipped
+    report: Callable[[Problem], None] = _warn_if_grave
     read: int = 0
     mended: int = 0
     skipped: int = 0
@@ -67,6 +67,9 @@ class Tally:
         self.mended += any(note.kind in MENDS for note in notes)
         for note in notes:
             self.add(Problem(draft.file, draft.match_id, note))
+
+    def doubt(self, path: Path, text: str) -> None:
+        self.add(Problem(path.name, None, Note("code page", text)))
 
     def add(self, problem: Problem) -> None:
         self.problems.append(problem)
@@ -128,7 +131,7 @@ def find_drafts(paths: Paths, select: Sequence[str], hints: Hints, tally: Tally)
     seen: dict[str, list[int]] = {}
     for done, path in enumerate(files):
         try:
-            drafts = deque(_drafts(path, hints))
+            drafts = deque(_drafts(path, hints, tally.doubt))
             found = len(drafts)
             while drafts:
                 draft = drafts.popleft()
@@ -171,15 +174,15 @@ def list_files(paths: Paths) -> list[Path]:
     return [file for file in dict.fromkeys(files) if file not in companions]
 
 
-def _drafts(path: Path, hints: Hints) -> Iterator[Draft]:
+def _drafts(path: Path, hints: Hints, doubt: Doubt) -> Iterator[Draft]:
     if path.suffix.lower() in JSON_LINES:
-        return lines.find_matches(path, hints)
-    table = read_table(path, lambda columns: "winner" in columns or "sequence" in columns)
+        return lines.find_matches(path, hints, doubt)
+    table = read_table(path, lambda columns: "winner" in columns or "sequence" in columns, doubt)
     if "sequence" in table.columns:
         return sequences.find_matches(table, hints)
     if {"year", "slam", "match_num"} <= set(table.header) and "number" not in table.columns:
         raise UnreadableFile("this lists matches, not their points: give the points file")
-    return points.find_matches(table, hints)
+    return points.find_matches(table, hints, doubt)
 
 
 def _answers(draft: Draft, query: str) -> bool:

@@ -9,7 +9,7 @@ from zlib import crc32
 
 from msgspec.structs import replace
 
-from replay.readers.table import read_text
+from replay.readers.table import Doubt, read_text
 from replay.recorded import Draft, Hints, Note, RecordedMatch, UnreadableFile, UnreadableMatch
 from stream_app.messages import Amend, End, Message, Start, UnreadableMessage, decode, encode
 from stream_app.outputs import IN_PLAY, Update
@@ -21,11 +21,11 @@ if TYPE_CHECKING:
 Lines = list[tuple[int, Message]]
 
 
-def find_matches(path: Path, hints: Hints) -> Iterator[Draft]:
+def find_matches(path: Path, hints: Hints, doubt: Doubt) -> Iterator[Draft]:
     """Each run is a match. A line that cannot be read is noted on the match above it."""
     runs: dict[tuple[str, int], tuple[Lines, list[Note]]] = {}
     notes: list[Note] = []
-    for row, line in enumerate(io.StringIO(read_text(path), newline=None), 1):
+    for row, line in enumerate(io.StringIO(read_text(path, doubt), newline=None), 1):
         try:
             message = decode(line.encode()) if line.strip() else None
         except UnreadableMessage as error:

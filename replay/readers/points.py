@@ -15,7 +15,7 @@ from replay.readers.detail import read_detail
 from replay.readers.events import Event, slam_event
 from replay.readers.judging import Facts, judge
 from replay.readers.rows import Row
-from replay.readers.table import Table, read_table
+from replay.readers.table import Doubt, Table, read_table
 from replay.readers.written import add_scores, put_in_order
 from replay.recorded import Draft, Hints, Note, RecordedMatch, UnreadableFile, UnreadableMatch
 from stream_app.messages import Level, Surface, Tour
@@ -24,8 +24,8 @@ Listing = dict[str, str]
 """A match's row in the matches file that lies beside a Grand Slam points file."""
 
 
-def find_matches(table: Table, hints: Hints) -> Iterator[Draft]:
-    listings = _listings(table.path)
+def find_matches(table: Table, hints: Hints, doubt: Doubt) -> Iterator[Draft]:
+    listings = _listings(table.path, doubt)
     titles = table.titles()
     groups = _rows_by_match(table)
     for match_id, listing in listings.items():
@@ -64,12 +64,12 @@ def matches_file(path: Path) -> Path:
     return path.with_name(re.sub(r"-points(?!.*-points)", "-matches", path.name))
 
 
-def _listings(path: Path) -> dict[str, Listing]:
+def _listings(path: Path, doubt: Doubt) -> dict[str, Listing]:
     beside = matches_file(path)
     for candidate in (beside, beside.with_suffix(".csv")):
         if beside != path and candidate.is_file():
             try:
-                table = read_table(candidate, lambda columns: "match_id" in columns)
+                table = read_table(candidate, lambda columns: "match_id" in columns, doubt)
                 return {record["match_id"]: record for _, record in table.records()}
             except UnreadableFile as error:
                 raise UnreadableFile(

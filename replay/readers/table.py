@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 import charset_normalizer
@@ -18,11 +19,21 @@ from replay.recorded import UnreadableFile
 MAX_FILE_MB = 200
 MAX_TITLE_ROWS = 20
 WORKBOOKS = (".xlsx", ".xlsm")
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Left to judge how much the text looks like prose, the library takes sound UTF-8 for Windows-1252.
+_FIRST_VALID_ENCODING: dict[str, Any] = {
+    "cp_isolation": ["utf_8", "utf_16", "cp1252"],
+    "preemptive_behaviour": False,
+    "steps": 1,
+    "chunk_size": 1,
+    "threshold": 9,
+}
 _SEPARATORS = ",;\t|"
+_ACCENTED_WORD = re.compile(r"[A-Za-z]{0,20}+[^\0-\x7f][^\0-@|]{0,20}")
+_SAVE_AGAIN = "save it as CSV UTF-8 or xlsx"
 _EXCEL_DAY_ZERO = datetime.datetime(1899, 12, 31)
 
 IsHeader = Callable[[dict[str, int]], bool]
+Doubt = Callable[[Path, str], None]
 Rows = Iterator[tuple[int, list[str]]]
 
 
@@ -43,9 +54,10 @@ class Table:
             yield number, {meaning: cells[place].strip() for meaning, place in self.columns.items()}
 
 
-def read_table(path: Path, is_header: IsHeader) -> Table:
+def read_table(path: Path, is_header: IsHeader, doubt: Doubt) -> Table:
     """The first table whose columns satisfy `is_header`, or `UnreadableFile`."""
-    sheets = _workbook(path) if path.suffix.lower() in WORKBOOKS else [_csv(path, is_header)]
+    is_workbook = path.suffix.lower() in WORKBOOKS
+    sheets = _workbook(path) if is_workbook else [_csv(read_text(path, doubt).encode(), is_header)]
     first_row: list[str] = []
     for rows in sheets:
         widest = 0
@@ -66,15 +78,17 @@ def read_table(path: Path, is_header: IsHeader) -> Table:
     )
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, doubt: Doubt) -> str:
+    """A few names cannot tell code pages apart, so `doubt` hears how one of them came out."""
     _check_size(path.stat().st_size)
-    match = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=9)
-    text = str(match.best() or "") if match else "\0"
-    if "\0" in text:
+    read = charset_normalizer.from_bytes(path.read_bytes(), **_FIRST_VALID_ENCODING).best()
+    if read is None or "\0" in (text := str(read)):
         raise UnreadableFile(
-            "the file is binary, or text that is not UTF-8, UTF-16 or Windows-1252: "
-            "save it as CSV UTF-8 or xlsx"
+            f"the file is binary, or text that is not UTF-8, UTF-16 or Windows-1252: {_SAVE_AGAIN}"
         )
+    if read.encoding == "cp1252" and (word := _ACCENTED_WORD.search(text)):
+        said = f"not UTF-8, so read as Windows-1252; if {word[0]!r} is misspelt, {_SAVE_AGAIN}"
+        doubt(path, said)
     return text
 
 
@@ -89,8 +103,8 @@ def _body(rows: Rows, header: list[str]) -> Rows:
             yield number, cells + [""] * (len(header) - len(cells))
 
 
-def _csv(path: Path, is_header: IsHeader) -> Rows:
-    lines = io.TextIOWrapper(io.BytesIO(read_text(path).encode()), "utf-8", newline="")
+def _csv(utf8: bytes, is_header: IsHeader) -> Rows:
+    lines = io.TextIOWrapper(io.BytesIO(utf8), "utf-8", newline="")
     separator = _separator(islice(lines, MAX_TITLE_ROWS + 1), is_header)
     lines.seek(0)
     number = 0

@@ -1,8 +1,9 @@
 """Scores a match from who won each point, checks it against the file's score, and mends it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import itemgetter
 
 from replay.readers.resuming import ROWS_TO_CONFIRM, Resumption, resume
 from replay.readers.rows import Row, reach
@@ -112,21 +113,35 @@ class Umpire:
 
     def _mend(self, first: int) -> int:
         """Make the repair that the most rows bear out. Returns the row to go on from."""
-        place, repairs = first, self._repairs(first)
+        place, repairs, excuses = first, self._repairs(first), self._excuses(first)
+        # With too few rows left to confirm a repair, the points are trusted over the score.
+        if len(self.rows) - first < ROWS_TO_CONFIRM:
+            repairs, excuses = excuses + repairs, []
         for _ in range(MOST_TRIES_TO_RESUME):
             if place == len(self.rows):
                 break
-            missing = sum(row.missing for row in self.rows[first : place + 1])
-            played = missing + place - first if self.rows[first].missing else 0
-            if self.rows[place].winner and (found := resume(self.board, self.rows, place, played)):
-                jump = partial(self._jump, found, self.rows[first], missing, place - first)
-                repairs.append((found.reach, jump))
-            end, repair = max(repairs, key=lambda repair: repair[0], default=(place, None))
+            repairs += self._jumps(first, place)
+            end, repair = max(repairs + excuses, key=itemgetter(0), default=(place, None))
             if repair and end > place:
                 return place + bool(repair())
-            place, repairs = self._next_try(first, place), []
+            place, repairs, excuses = self._next_try(first, place), [], []
         self._give_up(first)
         return len(self.rows)
+
+    def _jumps(self, first: int, place: int) -> Iterator[Repair]:
+        """Ways to go on from the file's score at `place`, with the last point or without it."""
+        rows, row = self.rows, self.rows[first]
+        if not rows[place].winner:
+            return
+        missing = sum(each.missing for each in rows[first : place + 1])
+        played = missing + place - first if row.missing else 0
+        if found := resume(self.board, rows, place, played):
+            yield found.reach, partial(self._jump, found, row, missing, place - first)
+        # A last point that the file's score belies may have given a game to the wrong player.
+        is_belied = row.points not in (None, self.board.position.calls)
+        last = self.plays[-1] if self.plays and is_belied else None
+        if last and last.row and (found := resume(last.before, rows, place, 0)):
+            yield found.reach, partial(self._jump_back, found, missing, place - first + 1)
 
     def _next_try(self, first: int, place: int) -> int:
         """The next row at first, and then only the next game, since each try looks far ahead."""
@@ -154,12 +169,14 @@ class Umpire:
             if end1 != end2:
                 winner: Player = 1 if end1 > end2 else 2
                 repairs.append((max(end1, end2), partial(self._insert, winner, row)))
-        if not row.missing:
-            # With too few rows left to confirm a repair, the points are trusted over the score.
-            confirmable = len(rows) - place >= ROWS_TO_CONFIRM
-            end = reach(board, rows, place, excuse=MOST_WRONG_SCORES_IN_A_ROW)
-            repairs.insert(len(repairs) * confirmable, (end, partial(self._excuse, place, end)))
         return repairs
+
+    def _excuses(self, place: int) -> list[Repair]:
+        """Calling the score wrong comes last: points alone can fall back into step by chance."""
+        if self.rows[place].missing or not self.rows[place].states_score:
+            return []
+        end = reach(self.board, self.rows, place, excuse=MOST_WRONG_SCORES_IN_A_ROW)
+        return [(end, partial(self._excuse, place, end))]
 
     def _excuse(self, place: int, end: int) -> None:
         self._excused_until = end
@@ -204,6 +221,9 @@ class Umpire:
         self.board = found.board
         self.plays.append(Play(Scoreboard(found.board.position, found.board.sets), None))
         self._note("missing points", text, row, "winner")
+
+    def _jump_back(self, found: Resumption, missing: int, passed_over: int) -> None:
+        self._jump(found, self._take_back(), missing, passed_over)
 
     def _give_up(self, place: int) -> None:
         row = self.rows[place]

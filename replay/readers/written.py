@@ -10,6 +10,7 @@ from replay.readers.rows import LOVE_ALL, Row
 
 T = TypeVar("T")
 _ONE_POINT_ON = {"0": "15", "15": "30", "30": "40"}
+_OPENINGS = {(1, ("15", "0")), (2, ("0", "15"))}
 
 
 def put_in_order(sheet: Sheet) -> list[int | None]:
@@ -53,15 +54,19 @@ def add_scores(sheet: Sheet, rows: list[Row]) -> Row | None:
     game_nos = sheet.read("game_no", cells.count, "score column")
     sets, games = _counts(sheet, "sets"), _counts(sheet, "games")
     points = _points(sheet, rows)
-    last = None
+    last, openers = None, set[int]()
     if _is_after_the_point(points, rows):
+        openers = _openers(points, game_nos, rows)
         for place, (set_no, next_set_no) in enumerate(pairwise(set_nos)):
             if set_no and next_set_no == set_no + 1:
                 points[place] = LOVE_ALL  # some files end a tiebreak on 7-5, not 0-0
         last = points[-1]
         points = _shifted(points, rows, LOVE_ALL)
+        for place in openers:
+            points[place] = LOVE_ALL
     if _changes_on_the_last_point(games, points, game_nos):
-        games = _shifted(games, rows, (0, 0))
+        shifted = _shifted(games, rows, (0, 0))
+        games = [games[place] if place in openers else pair for place, pair in enumerate(shifted)]
     if _changes_on_the_last_point(sets, points, game_nos):
         sets = _shifted(sets, rows, (0, 0))
     earlier_games = 0
@@ -113,6 +118,17 @@ def _is_after_the_point(points: Sequence[tuple[str, str] | None], rows: list[Row
                 if _ONE_POINT_ON.get(before[side]) == after[side]:
                     votes += (row.winner == side + 1) - (earlier.winner == side + 1)
     return votes > 0
+
+
+def _openers(
+    after: Sequence[tuple[str, str] | None], game_nos: Sequence[int | None], rows: list[Row]
+) -> set[int]:
+    """The rows that plainly begin a game, though the last game's end may be missing."""
+    return {
+        place
+        for place, (earlier, game_no) in enumerate(pairwise(game_nos), 1)
+        if game_no != earlier and (rows[place].winner, after[place]) in _OPENINGS
+    }
 
 
 def _changes_on_the_last_point(

@@ -1,11 +1,14 @@
 import csv
 import datetime
+import warnings
 import zipfile
 
 import openpyxl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from replay.readers import table
+from replay.readers import read_matches, table
 from replay.recorded import UnreadableFile
 from tests.replay.layouts import contest_rows, made, read, read_one, write
 
@@ -41,6 +44,38 @@ def test_an_ordinary_saved_form_is_the_same_match(tmp_path, form):
     match = read_one(write(tmp_path / "saved.csv", rows, **options))
     assert (match.start.players, match.points) == (PLAYED.start.players, PLAYED.points)
     assert match.agreed == len(ROWS)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        *(("Świątek", "cp1250"), ("Медведев", "cp1251"), ("Σάκκαρη", "cp1253")),
+        *(("Müller", "mac_roman"), ("郑钦文", "gbk"), ("錦織", "cp932"), ("권순우", "cp949")),
+    ],
+)
+def test_no_code_page_garbles_a_name_in_silence(tmp_path, name, encoding):
+    rows = contest_rows(made(players=(name, "Ana Silva")))
+    with (
+        pytest.raises((UserWarning, UnreadableFile), match="save it as CSV UTF-8"),
+        warnings.catch_warnings(action="error"),
+    ):
+        list(read_matches(write(tmp_path / "old.csv", rows, encoding=encoding)))
+    [match], tally = read(write(tmp_path / "new.csv", rows, encoding="utf-8"))
+    assert match.start.players[0] == name
+    assert "code page" not in [problem.note.kind for problem in tally.problems]
+
+
+@given(st.text(st.characters(codec="utf-8", min_codepoint=1, exclude_characters="\ufeff")))
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_unicode_is_never_mistaken(tmp_path_factory, encoding, text):
+    file = tmp_path_factory.getbasetemp() / "unicode.csv"
+    file.write_bytes(text.encode(encoding))
+    assert table.read_text(file, doubt=None) == text
+
+
+def test_windows_text_shows_how_a_name_came_out(tmp_path):
+    _, tally = read(write(tmp_path / "saved.csv", ROWS, encoding="cp1252"))
+    assert "saved.csv: not UTF-8, so read as Windows-1252; if 'Zoë' is" in str(tally.problems[0])
 
 
 def test_a_workbook_is_read_from_the_sheet_that_holds_points(tmp_path):

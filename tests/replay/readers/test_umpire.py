@@ -1,3 +1,4 @@
+import re
 from functools import partial
 
 import pytest
@@ -101,6 +102,41 @@ def test_a_gap_is_closed_by_the_files_own_score_and_says_so(file, engine, layout
     outputs = engine.run(match.messages)
     assert not outputs.refusals
     assert sets_text(outputs.updates[-1].set_scores) == match.score == PLAYED.score
+
+
+def sheet(*games):
+    """Slam rows for games that are written as each point's winner and the score after it."""
+    rows = []
+    for number, game in enumerate(games, 1):
+        for point in game.split():
+            winner, score1, score2 = re.split("[>-]", point)
+            rows.append(
+                {"SetNo": 1, "GameNo": number, "PointNumber": len(rows) + 1}
+                | {"PointWinner": winner, "PointServer": 2 - number % 2}
+                | {"P1Score": score1, "P2Score": score2}
+            )
+    return rows
+
+
+ONE, TWO = "1>15-0 1>30-0 1>40-0 1>0-0", "2>0-15 2>0-30 2>0-40 2>0-0"
+
+
+def test_a_game_whose_end_is_missing_does_not_run_on_into_the_next(file):
+    rows = sheet(*[ONE, TWO] * 3, "1>15-0", "2>0-15 2>0-30 2>0-40 1>15-40 2>0-0", TWO, TWO)
+    assert read_one(write(file, rows), format="SET1-S:6/TB7").score == "4-6"
+
+
+def test_a_game_whose_start_is_missing_is_resumed_though_the_points_fall_back_into_step(file):
+    late = "1>30-40 1>40-40 1>AD-40 2>40-40 2>40-AD 1>40-40 1>AD-40 1>0-0"
+    rows = sheet(ONE, late, TWO, ONE, ONE)
+    match = read_one(write(file, rows))
+    assert match.score == "4-1" and match.checked - match.agreed <= 2
+
+
+def test_a_wrong_winner_before_a_muddle_does_not_give_away_its_game(file):
+    muddled = "2>0-15 2>0-30 1>15-30 1>30-30 2>30-40 2>40-40 2>40-40 1>0-0 1>0-0"
+    rows = sheet(*[ONE, TWO] * 2, muddled, ONE, ONE, ONE)
+    assert read_one(write(file, rows), format="SET1-S:6/TB7").score == "6-2"
 
 
 def test_a_gap_over_the_end_of_a_set_says_that_its_games_are_a_stand_in(file):
