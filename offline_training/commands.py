@@ -5,16 +5,14 @@ from pathlib import Path
 import click
 
 from offline_training.extra import training_extra
+from replay.options import files_argument
 from stream_app import options
 
-_files = click.argument(
-    "files", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path)
-)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 @click.command()
-@_files
+@files_argument
 @click.option("--out", required=True, type=_FOLDER, help="The folder for the bundle.")
 @click.option("--before", type=int, metavar="YEAR", help="Learn from earlier years only.")
 @click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, show_default=True)
@@ -46,7 +44,7 @@ def train(
 
 
 @click.command()
-@_files
+@files_argument
 @click.option("--out", required=True, type=_FOLDER, help="The folder for the report and its JSON.")
 @options.model
 @options.results

@@ -22,6 +22,10 @@ Wanted = list[tuple[str, Path]]
 """Each file's path at the source, and its place here."""
 
 
+class NotFetched(MatchflowError):
+    """No fetched file can hold what was asked for."""
+
+
 def wanted_files(data_dir: Path, years: Iterable[int], *, doubles: bool) -> Wanted:
     """Not all of them exist: some slams were never published."""
     results = [f"{tour}/{tour}_matches_{y}.csv" for tour in ("atp", "wta") for y in RESULT_YEARS]
@@ -88,7 +92,7 @@ def fetched_files(data_dir: Path, select: Sequence[str]) -> list[Path]:
     if events and all(events):
         files = [f for f in files if f.name.startswith(tuple(e[1] for e in events if e))]
     if not files:
-        raise MatchflowError(
+        raise NotFetched(
             f"no fetched file holds {', '.join(select) or 'a match'}: "
             "give a FILE, or run `matchflow data fetch`"
         )

@@ -51,15 +51,16 @@ def report(
 ) -> None:
     """Review one match: its flow, turning points, big points, serve and errors.
 
-    With no file, the match is a stored live one.
+    With no file, the match is a stored live one, or else one from `matchflow data fetch`.
 
     \b
     Examples:
       matchflow report 2023-wimbledon-points.csv --match 1701 --out final.html
+      matchflow report --match 2023-wimbledon-1701 --out final.html
       matchflow report --match court-3-final --out final.html
     """
     if not (files or match_id):
-        raise click.UsageError("give a file, or --match ID for a stored live match")
+        raise click.UsageError("give a file, or --match ID for a live or fetched match")
     from offline_training.reports import sources
     from offline_training.reports.match import match_report
     from offline_training.reports.timeline import play
@@ -68,12 +69,9 @@ def report(
     from stream_app.bundle import load_bundle
 
     bundle = load_bundle(model)
-    if files:
-        with reporting(verbose) as tally:
-            select = [match_id] if match_id else []
-            record = sources.only_match(sources.in_files(files, select, Hints(**hints), tally))
-    else:
-        record = sources.only_match(sources.in_archive(kafka, kafka_port, data_dir, match_id))
+    where = sources.Where(kafka, kafka_port, data_dir)
+    with reporting(verbose) as tally:
+        record = sources.only_match(sources.find(files, where, match_id, Hints(**hints), tally))
     engine = sources.engine_for(bundle, options.results_folder(results, data_dir), alerts=True)
     match = play(engine, record.messages)
     page = match_report(match, bundle.parameters.momentum.threshold, record.notes)
@@ -100,7 +98,7 @@ def scout(
 ) -> None:
     """Find a player's habits across past matches, and what to do about them.
 
-    With no file, the matches are the stored live ones.
+    With no file, the matches are the stored live ones and those from `matchflow data fetch`.
 
     \b
     Examples:
@@ -116,12 +114,9 @@ def scout(
     names = [player, against] if against else [player]
     folder = options.results_folder(results, data_dir)
     engine = sources.engine_for(load_bundle(model), folder, alerts=False)
-    if files:
-        with reporting(verbose) as tally:
-            listed = sources.in_files(files, (), Hints(**hints), tally)
-            dossiers = sources.dossiers_on(names, listed, engine)
-    else:
-        listed = iter(sources.in_archive(kafka, kafka_port, data_dir))
+    where = sources.Where(kafka, kafka_port, data_dir)
+    with reporting(verbose) as tally:
+        listed = sources.find(files, where, None, Hints(**hints), tally)
         dossiers = sources.dossiers_on(names, listed, engine)
     out.write_text(scouting_report(*dossiers), encoding="utf-8")
     say(f"Wrote {out}")

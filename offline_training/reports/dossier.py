@@ -104,7 +104,7 @@ def spellings(typed: str, names: Iterable[str]) -> list[str]:
     if not meant:
         raise MatchflowError(
             f"no match has a player called {typed!r}: name the files or the folder to search "
-            "(without any, only stored live matches are)"
+            "(without any, only live and fetched matches are)"
         )
     exact = [name for name in meant if likeness(typed, name) == Likeness.SAME]
     people: Counter[str] = Counter()

@@ -1,4 +1,4 @@
-"""Where a report's matches come from: files, or the archive of live matches."""
+"""Where a report's matches come from: files that are named or fetched, and live matches."""
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,11 +10,16 @@ from offline_training.reports.dossier import Dossier, Side, compile_dossier, spe
 from offline_training.reports.review import PLAYERS
 from offline_training.reports.timeline import Timeline, play
 from replay.console import say
+from replay.fetching import NotFetched, fetched_files
 from replay.readers.files import Tally, build, find_drafts
 from replay.recorded import MENDS, Draft, Hints, Note
 from stream_app.bundle import Bundle
 from stream_app.engine import Engine
 from stream_app.errors import MatchflowError
+from stream_app.kafka.archive import StoredMatch, stored_matches
+from stream_app.kafka.cluster import Cluster
+from stream_app.local.broker import Broker
+from stream_app.local.stored import stored_cluster
 from stream_app.messages import Message
 from stream_app.ratings.history import priors_from
 
@@ -36,6 +41,20 @@ class Listed(NamedTuple):
     read: Callable[[], Record | None]
 
 
+class Where(NamedTuple):
+    kafka: str | None
+    kafka_port: int
+    data_dir: Path
+
+
+def find(
+    files: Sequence[Path], where: Where, match_id: str | None, hints: Hints, tally: Tally
+) -> Iterator[Listed]:
+    if files:
+        return in_files(files, [match_id] if match_id else [], hints, tally)
+    return _at_hand(where, match_id, hints, tally)
+
+
 def in_files(
     files: Sequence[Path], select: Sequence[str], hints: Hints, tally: Tally
 ) -> Iterator[Listed]:
@@ -52,23 +71,36 @@ def _read(draft: Draft, tally: Tally) -> Record | None:
     return Record(built.messages, notes=[str(note) for note in built.notes if note.kind in MENDS])
 
 
-def in_archive(
-    kafka: str | None, kafka_port: int, data_dir: Path, match_id: str | None = None
-) -> list[Listed]:
-    """Every stored match, or the latest run of one."""
-    from stream_app.kafka.archive import StoredMatch, stored_match, stored_matches
-    from stream_app.local.stored import stored_cluster
+def _read_stored(match: StoredMatch, tally: Tally) -> Record:
+    tally.read += 1
+    return Record(match.messages)
 
-    async def fetch() -> list[StoredMatch]:
-        async with stored_cluster(kafka, kafka_port, data_dir) as cluster:
-            if match_id is None:
-                return await stored_matches(cluster)
-            return [await stored_match(cluster, match_id)]
 
-    return [
-        Listed(match.match_id, match.players, partial(Record, match.messages))
-        for match in asyncio.run(fetch())
-    ]
+def _at_hand(where: Where, match_id: str | None, hints: Hints, tally: Tally) -> Iterator[Listed]:
+    """Every live and fetched match; or the live one with this id, or else a fetched one."""
+    live = asyncio.run(_stored(where, match_id))
+    if match_id and live:
+        live = [max(live, key=lambda match: match.run)]
+    for match in live:
+        yield Listed(match.match_id, match.players, partial(_read_stored, match, tally))
+    if match_id and live:
+        return
+    select = [match_id] if match_id else []
+    try:
+        yield from in_files(fetched_files(where.data_dir, select), select, hints, tally)
+    except NotFetched as error:
+        if not live:
+            which = f"no live match {match_id!r}" if match_id else "no live match"
+            raise MatchflowError(f"{which} is stored, and {error}") from None
+
+
+async def _stored(where: Where, match_id: str | None) -> list[StoredMatch]:
+    cluster = Cluster.at(where.kafka, where.kafka_port)
+    has_served = Broker(where.data_dir, where.kafka_port).has_log
+    if cluster.embedded and not has_served and not await cluster.answers():
+        return []
+    async with stored_cluster(*where) as cluster:
+        return await stored_matches(cluster, match_id)
 
 
 def only_match(listed: Iterable[Listed]) -> Record:

@@ -3,6 +3,7 @@ from click.testing import CliRunner
 
 from stream_app.cli import main
 from stream_app.kafka import archive, topics
+from tests.replay.layouts import contest_rows, made, write
 from tests.reports.players import career
 from tests.reports.test_match import words
 from tests.stack import run_async
@@ -51,7 +52,7 @@ def test_a_report_never_overwrites_a_record(season):
     assert season.read_bytes() == before
 
 
-def test_stored_live_matches_need_no_file(kafka, out):
+def test_stored_live_matches_need_no_file(kafka, tmp_path, out):
     async def store():
         async with kafka.producer() as producer:
             for messages in career(1, 2):
@@ -59,12 +60,31 @@ def test_stored_live_matches_need_no_file(kafka, out):
                     await producer.send(topics.ARCHIVE, value, key, 0)
 
     run_async(store())
-    where = "--kafka", kafka.servers, "--out", out
+    where = "--kafka", kafka.servers, "--data-dir", tmp_path, "--out", out
     assert run("report", "--match", "1-1", *where).exit_code == 0
     assert "Rival 1" in out.read_text(encoding="utf-8")
     assert run("scout", "Silva", *where).exit_code == 0
     assert "2 matches" in out.read_text(encoding="utf-8")
     assert "no live match 'other' is stored" in run("report", "--match", "other", *where).output
+
+    (tmp_path / "points").mkdir()
+    namesake = made(match_id="1-1", players=("Ana Silva", "Tara Ito"))
+    write(tmp_path / "points" / "a-points.csv", contest_rows(namesake))
+    assert run("report", "--match", "1-1", *where).exit_code == 0
+    assert "Rival 1" in out.read_text(encoding="utf-8")
+    assert "3 matches read" in run("scout", "Silva", *where).output
+
+
+def test_fetched_matches_need_no_file_and_no_kafka(tmp_path, out):
+    where = "--data-dir", tmp_path, "--out", out
+    final = made(match_id="2023-wimbledon-1701", format="slam", players=("Ines Berg", "Tara Ito"))
+    assert "matchflow data fetch" in run("report", "--match", final.match_id, *where).output
+    (tmp_path / "points").mkdir()
+    write(tmp_path / "points" / "2023-wimbledon-points.csv", contest_rows(final))
+    for arguments in (["report", "--match", final.match_id], ["scout", "Berg"]):
+        assert run(*arguments, *where).exit_code == 0
+        assert "Ines Berg" in out.read_text(encoding="utf-8")
+        out.unlink()
 
 
 def test_the_2023_final_is_told_as_it_was(test_data, out):
