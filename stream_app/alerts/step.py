@@ -1,5 +1,6 @@
 """One update of a match, and the facts that follow from it, worked out once for all its coaches."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -83,7 +84,7 @@ def _slowdown(serves: list[tuple[int, float]]) -> Slowdown | None:
     usual, lately = fmean(earlier), fmean(speeds[-RECENT_SERVES:])
     if lately >= usual:
         return None
-    variance = sum((kmh - usual) ** 2 for kmh in earlier) / (len(earlier) - 1)
+    variance = math.dist(earlier, [usual] * len(earlier)) ** 2 / (len(earlier) - 1)
     error = (variance * (1 / RECENT_SERVES + 1 / len(earlier))) ** 0.5
     is_real = usual - lately >= SPEED_ERRORS * error
     return Slowdown(serves[-RECENT_SERVES][0], lately, usual) if is_real else None

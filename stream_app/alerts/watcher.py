@@ -16,8 +16,8 @@ LASTING_MS = 30 * 60_000
 LABELS = {"live": "", "replay": "[Replay] ", "simulated": "[Simulated] "}
 
 _NOT_BEGUN = Heard(0.5, None)
-_RARE = frozenset[Kind]({"serve_speed"})
-_RARE_OR_SWING = _RARE | {"swing"}
+_NOTHING = frozenset[Kind]()
+_SWING = frozenset[Kind]({"swing"})
 
 
 class Told(NamedTuple):
@@ -101,16 +101,21 @@ class Watcher:
             scene = self._scene(step)
             others = cues.cues_in_play(scene, rules.kinds - {"win_chance"})
             return {"set_result": cues.set_result(scene), **others}
-        if (update.changeover or not rules.changeover) and (kinds := self._awake(update)):
+        if (update.changeover or not rules.changeover) and (kinds := self._awake(step)):
             return cues.cues_in_play(self._scene(step), kinds)
         return {}
 
-    def _awake(self, update: Update) -> frozenset[Kind]:
+    def _awake(self, step: Step) -> frozenset[Kind]:
         """The kinds that the cooldown lets through. Only a swing keeps a swing quiet."""
         rules, last = self.subscription.rules, self._quiet_from
-        if last is None or update.point_no - last.point_no >= rules.cooldown:
+        if last is None or step.update.point_no - last.point_no >= rules.cooldown:
             return rules.kinds
-        return rules.kinds & (_RARE if "swing" in last.kinds else _RARE_OR_SWING)
+        passing = _NOTHING if "swing" in last.kinds else _SWING
+        now = step.now
+        has_served = rules.changeover or (now.first_serve_kmh and now.server == self.side)
+        if has_served and step.slowdown(self.side):
+            passing |= {"serve_speed"}  # too rare to lose
+        return rules.kinds & passing
 
     def _scene(self, step: Step) -> Scene:
         rules = self.subscription.rules
