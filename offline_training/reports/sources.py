@@ -11,8 +11,8 @@ from offline_training.reports.review import PLAYERS
 from offline_training.reports.timeline import Timeline, play
 from replay.console import say
 from replay.fetching import NotFetched, fetched_files
-from replay.readers.files import Tally, build, find_drafts
-from replay.recorded import MENDS, Draft, Hints, Note
+from replay.readers.files import Tally, build_and_count, find_drafts
+from replay.recorded import MENDS, Draft, Hints
 from stream_app.bundle import Bundle
 from stream_app.engine import Engine
 from stream_app.errors import MatchflowError
@@ -63,11 +63,8 @@ def in_files(
 
 
 def _read(draft: Draft, tally: Tally) -> Record | None:
-    built = build(draft)
-    if isinstance(built, Note):
-        tally.count(draft, [built])
+    if not (built := build_and_count(draft, tally)):
         return None
-    tally.count(draft, built.notes)
     return Record(built.messages, notes=[str(note) for note in built.notes if note.kind in MENDS])
 
 

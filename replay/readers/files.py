@@ -100,12 +100,14 @@ def read_matches(
     """
     tally = tally or Tally()
     for draft in find_drafts(paths, select, Hints(format, players, first_server, date), tally):
-        built = build(draft)
-        if isinstance(built, Note):
-            tally.count(draft, [built])
-        else:
-            tally.count(draft, built.notes)
-            yield built
+        if match := build_and_count(draft, tally):
+            yield match
+
+
+def build_and_count(draft: Draft, tally: Tally) -> RecordedMatch | None:
+    built = build(draft)
+    tally.count(draft, [built] if isinstance(built, Note) else built.notes)
+    return None if isinstance(built, Note) else built
 
 
 def build(draft: Draft) -> RecordedMatch | Note:
