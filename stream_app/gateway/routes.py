@@ -28,6 +28,7 @@ from stream_app.tennis.formats import parse_format
 
 ENDPOINTS = ("/ws/score", "/ws/coach")
 DATA = ("/ws", "/titler.json", "/api/site", "/api/positions", *downloads.TYPES)
+ANY_ORIGIN = {"Access-Control-Allow-Origin": "*"}
 
 
 @dataclass
@@ -50,8 +51,7 @@ class Routes:
             asked = Asked.of(request)
             response = await self._route(asked)
         except MatchflowError as error:
-            response = say(_status_of(error), str(error))
-            metrics.REFUSED.labels(response.status_code).inc()
+            response = _refuse(error)
         if response:
             if request.method == "HEAD":
                 response.body = b""
@@ -95,7 +95,11 @@ class Routes:
             raise Refused(HTTPStatus.NOT_FOUND, "no such page; the matches are at /")
         if self.access.private and asked.token:
             self._require_ready()  # until then, a court link is not known for one
-        self.access.require_viewer(asked)
+        try:
+            self.access.require_viewer(asked)
+        except Refused as refusal:
+            # An overlay on disk is of another origin, and must be able to read why it is blank.
+            return _refuse(refusal, ANY_ORIGIN)
         return await self._data(asked)
 
     async def _data(self, asked: Asked) -> Response | None:
@@ -131,12 +135,18 @@ class Routes:
         """Always 200: a titler that meets an error leaves its last numbers on air."""
         scope, delay, _ = read_query(asked.query)
         view = scope.view(self.store, now_ms() - delay)
-        shared = {"Access-Control-Allow-Origin": "*"} if self.access.has_token(asked) else None
+        shared = ANY_ORIGIN if self.access.has_token(asked) else None
         return respond(encode(titler.rows(view, self.health.is_current())), JSON, shared)
 
     def _require_ready(self) -> None:
         if not self.health.rebuilt:
             raise TooBusy(f"starting: {self.health.trouble()}")
+
+
+def _refuse(error: MatchflowError, headers: Mapping[str, str] | None = None) -> Response:
+    status = _status_of(error)
+    metrics.REFUSED.labels(status.value).inc()
+    return say(status, str(error), headers)
 
 
 def _status_of(error: MatchflowError) -> HTTPStatus:

@@ -67,5 +67,5 @@ def respond(
     return Response(status.value, status.phrase, every, body)
 
 
-def say(status: HTTPStatus, line: str) -> Response:
-    return respond(f"{line}\n".encode(), TEXT, status=status)
+def say(status: HTTPStatus, line: str, headers: Mapping[str, str] | None = None) -> Response:
+    return respond(f"{line}\n".encode(), TEXT, headers, status)

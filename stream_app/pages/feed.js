@@ -3,17 +3,40 @@
 import { keepConnected, socketUrl } from "./socket.js";
 import { Timeline } from "./timeline.js";
 
-/** `feed.line` is "connecting", "live" or "stale". Only a healthy heartbeat makes it live. */
-function followFrames(feed, url, handlers, onChange) {
+const NO_TOKEN = "This site is private, and the link has no viewing token.";
+const WRONG_TOKEN = "The viewing token in this link is wrong, or has been changed.";
+
+/** Why the gateway turns `token` away, or "". A browser is never told why a websocket failed. */
+async function refusalOf(token, server = location.href) {
+  const url = new URL(`api/site?${new URLSearchParams({ token: token || "" })}`, server);
+  const { status } = await fetch(url).catch(() => ({}));
+  return status !== 401 && status !== 403 ? "" : token ? WRONG_TOKEN : NO_TOKEN;
+}
+
+/**
+ * `feed.line` is "connecting", "live" or "stale". Only a healthy heartbeat makes it live.
+ * `feed.refusal` is a sentence while the gateway will not let us watch, and otherwise "".
+ */
+function followFrames(feed, { url, token, server }, handlers, onChange) {
+  let isUp = false;
+  feed.refusal = "";
   const connection = keepConnected({
     url,
     onFrame(frame) {
+      isUp = true;
+      feed.refusal = "";
       if (frame.type === "heartbeat") feed.line = frame.healthy ? "live" : "stale";
       else if (handlers[frame.type]) handlers[frame.type](frame);
       onChange(feed);
     },
-    onDown() {
+    async onDown() {
+      isUp = false;
       feed.line = "stale";
+      onChange(feed);
+      const refusal = await refusalOf(token, server);
+      if (isUp || refusal === feed.refusal) return;
+      if (refusal) console.error(`matchflow: ${refusal}`);
+      feed.refusal = refusal;
       onChange(feed);
     },
   });
@@ -32,6 +55,10 @@ export function watchMatch({ match, court, delay, token, server }, onChange) {
     Object.assign(feed, { timeline: new Timeline(), stall: null, news: null });
   }
 
+  function dropFallenNews() {
+    if (feed.news && !feed.timeline.alerts.has(feed.news.id)) feed.news = null;
+  }
+
   function url() {
     const { latest } = feed.timeline;
     const cursor = latest && { after: latest.seq, run: latest.run, of: court && latest.match_id };
@@ -48,6 +75,7 @@ export function watchMatch({ match, court, delay, token, server }, onChange) {
     update(update) {
       feed.timeline.addUpdate(update);
       if (feed.stall && update.seq >= feed.stall.seq) feed.stall = null;
+      dropFallenNews();
     },
     alert(alert) {
       const { timeline } = feed;
@@ -56,14 +84,14 @@ export function watchMatch({ match, court, delay, token, server }, onChange) {
     },
     withdrawal({ id }) {
       feed.timeline.alerts.delete(id);
-      if (feed.news && feed.news.id === id) feed.news = null;
+      dropFallenNews();
     },
     stalled(stall) {
       feed.stall = stall;
     },
     deleted: clear,
   };
-  return followFrames(feed, url, handlers, onChange);
+  return followFrames(feed, { url, token, server }, handlers, onChange);
 }
 
 /** Calls `onChange(feed)` after every frame. `feed.matches` and `feed.stalls` are keyed by id. */
@@ -91,5 +119,6 @@ export function watchAll({ delay, token }, onChange) {
     deleted: forget,
     expired: forget,
   };
-  return followFrames(feed, () => socketUrl("ws", { delay, token }), handlers, onChange);
+  const url = () => socketUrl("ws", { delay, token });
+  return followFrames(feed, { url, token }, handlers, onChange);
 }

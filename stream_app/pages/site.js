@@ -22,20 +22,10 @@ export function carryAccessInMasthead() {
 
 const STALE = "No live connection, so scores here may be out of date. Reconnecting…";
 const STALLED = "A message from this match's feed is missing. The score waits until it arrives.";
-const PRIVATE = "This site is private. Open it with the link that its operator gave you.";
+const ASK = "Ask the site's operator for a new link.";
 
-let isRefused = false;
-
-/** What the gateway says of itself, or null if it cannot be asked. */
-export async function siteFacts() {
-  const response = await fetch(link("api/site")).catch(() => null);
-  isRefused = response?.status === 401;
-  if (isRefused) showTrouble({});
-  return response?.ok ? response.json() : null;
-}
-
-export function showTrouble({ line, stall }) {
-  const trouble = isRefused ? PRIVATE : line === "stale" ? STALE : stall ? STALLED : "";
+export function showTrouble({ line, stall, refusal }) {
+  const trouble = refusal ? `${refusal} ${ASK}` : line === "stale" ? STALE : stall ? STALLED : "";
   setText(byId("trouble"), trouble);
   byId("trouble").hidden = !trouble;
   document.body.classList.toggle("stale", Boolean(trouble));

@@ -23,7 +23,7 @@ async def test_the_copied_link_is_the_overlay_that_was_previewed(stack, umpire, 
     await page.get_by_label("A court, all day").check()
     await expect(page.get_by_role("button", name="Copy link")).to_be_disabled()
     await expect(page.locator(f"#courts option[value='{court}']")).to_be_attached()
-    await page.get_by_placeholder("Court name").fill(court)
+    await page.get_by_placeholder("Pick a court").fill(court)
     await page.get_by_label("Score", exact=True).check()
     await page.get_by_label("Player 1").fill("#ff0000")
     await page.get_by_label("Preview with a sample score").uncheck()
@@ -49,8 +49,13 @@ async def test_a_private_sites_file_opens_before_the_gateway_and_keeps_dialling(
     spare_gateway.start("--private")
     match = await umpire().start()
     await match.points("2")
-    page = await open_page(f"{spare_gateway.url}/")
-    await expect(page.locator("#trouble")).to_contain_text("This site is private")
+    page = await open_page()
+    for path, why in (("/", "has no viewing token"), ("/match?match=m&token=old", "is wrong")):
+        await page.goto(spare_gateway.url + path)
+        await expect(page.locator("#trouble")).to_contain_text(why)
+    await page.goto(f"{spare_gateway.url}/builder?match=m")
+    await expect(page.locator("#screen")).to_contain_text("the overlay would stay blank")
+    await expect(page.get_by_role("button", name="Copy link")).to_be_disabled()
 
     token = operator_token(spare_gateway.roles.data_dir)
     await page.goto(f"{spare_gateway.url}/match?match={match.id}&token={token}")
@@ -76,4 +81,10 @@ async def test_a_private_sites_file_opens_before_the_gateway_and_keeps_dialling(
     await expect(overlay.locator(".bug .name")).to_have_text(["Ana Silva", "Mia Kovac"])
     await expect(overlay.locator(".bug .title")).to_have_text(title)
     assert await overlay.evaluate("document.fonts.load('600 9px Barlow Semi Condensed')")
-    assert [url for url in loaded if not url.startswith(("data:", file.as_uri()))] == []
+    expected = ("data:", file.as_uri(), f"{spare_gateway.url}/api/site")
+    assert [url for url in loaded if not url.startswith(expected)] == []
+
+    for address in (f"{file.as_uri()}?", f"{spare_gateway.url}/overlay?match={match.id}&"):
+        async with overlay.expect_console_message(lambda said: "link is wrong" in said.text):
+            await overlay.goto(f"{address}token=old")
+        await expect(overlay.locator("#problem, .graphic").filter(visible=True)).to_have_count(0)

@@ -3,6 +3,8 @@
 import csv
 import re
 
+import pytest
+
 from stream_app.messages import Amend, SetScore, Undo
 from tests.browser import HOSTILE_NAME, PHONE, expect, fits_the_screen
 from tests.gateway.clients import archived
@@ -54,15 +56,35 @@ async def test_statistics_count_the_points_that_stand(stack, umpire, open_page):
     await expect(turning_point).to_have_text(told)
 
 
-async def test_correcting_the_first_server_drops_serves_that_were_miscounted(
-    stack, umpire, open_page
+@pytest.mark.parametrize(
+    "correction", [{"first_server": 2}, {"format": "SET3-S:4NOAD/TB5@3"}, {"prior": 0.9}]
+)
+async def test_numbers_that_a_correction_made_wrong_are_not_shown(
+    stack, umpire, open_page, correction
 ):
     match = await umpire().start()
-    await match.points("11")
-    await match.send(Amend, first_server=2)
-    await match.points("2")
+    await match.points(SWING)
+    await match.send(Amend, players=("Ana Silva", "Mia Kovač"))
     page = await open_page(f"{stack.url}/match?match={match.id}")
-    await expect(page.locator("tr:has-text('Won on serve') td")).to_have_text(["–", "100% 1/1"])
+    graph = page.locator(".figure").first
+    await expect(page.locator("#alerts")).to_contain_text("Momentum swings to Kovač")
+    await expect_graphed_points(graph, len(SWING))
+    await expect(page.locator("#corrected")).to_be_hidden()
+
+    await match.send(Amend, **correction)
+    await match.send(Undo)
+    await match.points("22")
+    for _ in ("as it happens", "from a snapshot"):
+        await expect(page.locator("#corrected")).to_contain_text("after point 27.")
+        await expect_graphed_points(graph, 2)
+        await expect(page.locator("#alerts li, .chart-swing")).to_have_count(0)
+        await expect(page.locator("#turning-points li").first).to_contain_text("Kovač")
+        assert await page.locator("#turning-points li").count() <= 2
+        await expect(page.locator("tr:has-text('Points won') td").first).to_have_text("12")
+        await expect(page.locator("tr:has-text('Points won') td").nth(1)).to_have_text("17")
+        serves = await page.locator("tr:has-text('Won on serve') small").all_text_contents()
+        assert sum(int(share.partition("/")[2]) for share in serves) == 2
+        await page.reload()
 
 
 async def test_any_point_can_be_reached_by_mouse_keys_or_alert(stack, umpire, open_page):

@@ -101,6 +101,23 @@ async def test_a_swing_airs_once_and_leaves_with_the_point_behind_it(stack, umpi
     await expect(alert).to_be_hidden()
 
 
+async def test_a_correction_takes_the_old_graph_and_its_alert_off_air(stack, umpire, open_page):
+    match = await umpire().start()
+    page = await open_page()
+    await Line().tap(page)
+    await page.goto(f"{stack.url}/overlay?match={match.id}&hold=60")
+    await expect(page.locator(".probability")).to_be_visible()
+    await match.points(SWING)
+    await expect(page.locator(".alert .headline")).to_have_text("Momentum swings to Kovac")
+
+    await match.send(Amend, format="SET3-S:4NOAD/TB5@3")
+    await match.points("2")
+    await expect(page.locator(".graph .title")).to_have_text("Momentum since point 28")
+    await expect_graphed_points(page, 1)
+    await expect(page.locator(".chart-label")).to_have_text(["1", "SET 2"])
+    assert await page.locator(".alert.on, .chart-swing").count() == 0
+
+
 async def test_it_hides_its_numbers_without_a_gateway_and_resumes_with_no_gap(
     spare_gateway, umpire, open_page
 ):

@@ -4,7 +4,7 @@ import { byId, el, fill, oncePerFrame, setText } from "../dom.js";
 import { watchAll } from "../feed.js";
 import { DEFAULTS, OPTIONS, OptionError, withOptions } from "../overlay/options.js";
 import { isInPlay } from "../parts/words.js";
-import { access, carryAccessInMasthead, query, showTrouble, siteFacts } from "../site.js";
+import { access, carryAccessInMasthead, link, query, showTrouble } from "../site.js";
 import { overlayFile } from "./single-file.js";
 
 const form = byId("options");
@@ -13,6 +13,12 @@ const preview = byId("preview");
 const fields = Object.keys(OPTIONS).filter((name) => form.elements.namedItem(name));
 let site = null;
 let suggested = "";
+
+/** What the gateway says of itself, or null if it cannot be asked. */
+async function siteFacts() {
+  const response = await fetch(link("api/site")).catch(() => null);
+  return response?.ok ? response.json() : null;
+}
 
 const serverUrl = () =>
   new URL(site?.url ? `${site.url.replace(/\/$/, "")}/` : "./", location.href);
@@ -36,7 +42,7 @@ function say(outcome, isProblem = false) {
 }
 
 function offer(options) {
-  const isReady = Boolean(options?.match || options?.court);
+  const isReady = Boolean(options?.match || options?.court) && !feed.refusal;
   const feedQuery = isReady ? queryFor(options, ["match", "court", "delay", "token"]) : "";
   byId("link").value = isReady ? new URL(`overlay?${queryFor(options)}`, serverUrl()) : "";
   byId("titler").href = new URL(`titler.json?${feedQuery}`, serverUrl());
@@ -79,8 +85,15 @@ async function downloadFile() {
   }
 }
 
+/** The overlay itself never says this, since it would go on air. */
+function showRefusal() {
+  const why = feed.refusal && `${feed.refusal} On air, the overlay would stay blank.`;
+  if (setText(byId("refusal"), why)) refresh();
+}
+
 const suggest = oncePerFrame(() => {
   showTrouble(feed);
+  showRefusal();
   const updates = [...feed.matches.values()];
   const key = String(updates.map((update) => [update.match_id, update.players, update.court]));
   if (key === suggested) return;

@@ -1,10 +1,11 @@
 // The match at the top of the list, with its live graph.
 
-import { el, fill, oncePerFrame } from "../dom.js";
+import { el, fill, oncePerFrame, setText } from "../dom.js";
 import { watchMatch } from "../feed.js";
 import { momentumChart } from "../parts/chart.js";
 import { graphFigure } from "../parts/figure.js";
 import { matchSummary } from "../parts/summary.js";
+import { sinceText } from "../parts/words.js";
 import { access, link } from "../site.js";
 
 const LEAST_STAY_MS = 30000;
@@ -12,10 +13,11 @@ const LEAST_STAY_MS = 30000;
 /** Returns a function that features the first of some ids, once the last choice has had its turn. */
 export function featureIn(anchor) {
   const figure = graphFigure(momentumChart);
+  const title = el("span");
   const graph = el(
     "div",
     { class: "stack tight" },
-    el("div", { class: "row spread eyebrow" }, el("span", {}, "Momentum"), "▲▼ Swing"),
+    el("div", { class: "row spread eyebrow" }, title, "▲▼ Swing"),
     figure.node,
   );
   let featured = null;
@@ -32,6 +34,7 @@ export function featureIn(anchor) {
     }
     summary.show(latest, feed.stall);
     figure.show(feed.timeline);
+    setText(title, `Momentum${sinceText(feed.timeline)}`);
     anchor.href = link("match", { match: featured });
     anchor.hidden = false;
   });

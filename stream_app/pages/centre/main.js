@@ -3,7 +3,7 @@
 import { byId, el, fill, oncePerFrame, setText } from "../dom.js";
 import { watchAll } from "../feed.js";
 import { matchSummary } from "../parts/summary.js";
-import { access, carryAccessInMasthead, link, showTrouble, siteFacts } from "../site.js";
+import { access, carryAccessInMasthead, link, showTrouble } from "../site.js";
 import { featureIn } from "./featured.js";
 import { SECTIONS, matching, rank } from "./ranking.js";
 
@@ -99,4 +99,3 @@ setInterval(() => {
   if (!document.hidden && !document.querySelector(aimedAt)) arrange();
 }, REORDER_MS);
 carryAccessInMasthead();
-siteFacts();

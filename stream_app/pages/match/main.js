@@ -3,8 +3,8 @@
 import { byId, el, fill, oncePerFrame, setText } from "../dom.js";
 import { watchMatch } from "../feed.js";
 import { matchSummary } from "../parts/summary.js";
-import { isInPlay, percent, percents, shortName } from "../parts/words.js";
-import { access, carryAccessInMasthead, link, query, showTrouble, siteFacts } from "../site.js";
+import { isInPlay, percent, percents, shortName, sinceText } from "../parts/words.js";
+import { access, carryAccessInMasthead, link, query, showTrouble } from "../site.js";
 import { storyIn } from "./graphs.js";
 import { alertItem, turningPointItem, turningPoints } from "./moments.js";
 import { statistics } from "./statistics.js";
@@ -52,14 +52,18 @@ const runner = ({ streak }) => streak && (streak > 0 ? 1 : 2);
 const runText = (update) =>
   update.streak ? `in a row for ${shortName(update, runner(update))}` : "points in a row";
 
-function closingTiles({ latest, points }) {
+function closingTiles(timeline) {
+  const { latest, points } = timeline;
+  const since = sinceText(timeline);
+  const swings = points.filter((point) => point.swing).length;
   const winner = latest.match_winner;
   const lowest = (winner === 1 ? Math.min : Math.max)(...points.map((point) => point.p_match));
   const low = winner && percents(lowest)[winner - 1];
   return [
     tile("Points", latest.point_no, "played in the match"),
-    tile("Swings", points.filter((point) => point.swing).length, "of momentum between the players"),
-    winner && tile("Low point", low, `the worst that ${shortName(latest, winner)} stood`, winner),
+    tile("Swings", swings, `of momentum${since || " between the players"}`),
+    winner &&
+      tile("Low point", low, `the worst that ${shortName(latest, winner)} stood${since}`, winner),
   ];
 }
 
@@ -97,6 +101,8 @@ function drawMatch({ timeline, stall }) {
     [match, latest.run, latest.short_names, turning.map((point) => point.seq)],
     () => turning.map((point, place) => turningPointItem(point, place, story.goTo)),
   );
+  setText(byId("corrected-at"), points[0].point_no);
+  byId("corrected").hidden = !timeline.superseded.length;
   setText(byId("prior"), priorText(timeline));
   setText(byId("model"), `Format ${latest.format} · model ${latest.model}`);
   byId("report").href = link("report.html", { match });
@@ -124,4 +130,3 @@ if (!feed) location.replace(link("./"));
 byId("hero").prepend(summary.node);
 byId("all-matches").href = link("./");
 carryAccessInMasthead();
-siteFacts();

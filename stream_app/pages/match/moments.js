@@ -36,7 +36,8 @@ function pointText({ winner, before, ...point }) {
 }
 
 export function momentText(point) {
-  if (!point.winner) return point.point_no ? "The score was set" : "Before the first point";
+  if (!point.winner)
+    return point.point_no ? "As it stood after a correction" : "Before the first point";
   const { serve_no: serve, speed_kmh: speed, rally } = point.detail ?? {};
   return dotted(
     pointText(point),

@@ -64,8 +64,8 @@ function statistic(title, sides) {
   return el("tr", {}, first, el("th", { scope: "row" }, title), second);
 }
 
-export function statistics({ points, latest }) {
-  const played = points.filter((point) => point.winner);
+export function statistics({ superseded, points, latest }) {
+  const played = [...superseded, ...points.filter((point) => point.winner)];
   if (!played.length) return el("p", { class: "muted" }, "They begin with the first point.");
   const rows = Object.entries(ROWS)
     .map(([title, measure]) => [title, PLAYERS.map((player) => measure(played, player))])

@@ -12,6 +12,7 @@ import {
   flagText,
   placeText,
   shortName,
+  sinceText,
   sourceText,
   statusText,
 } from "../parts/words.js";
@@ -72,10 +73,11 @@ function bugPanel(options) {
 
 function graphPanel(options) {
   const names = PLAYERS.map((player) => el("bdi", { class: `legend p${player}` }));
+  const title = el("span", { class: "title" });
   const canvas = el("div");
   const { node, reveal } = graphic(
     "graph",
-    el("header", { class: "strap" }, el("span", { class: "title" }, "Momentum"), "▲▼ Swing"),
+    el("header", { class: "strap" }, title, "▲▼ Swing"),
     el("div", { class: "plot" }, canvas, names),
   );
   let drawn = {};
@@ -100,9 +102,11 @@ function graphPanel(options) {
     reveal(latest, isCurrent(feed) && timeline.points.length > 1);
     if (!latest || latest === drawn.latest) return;
     names.forEach((name, index) => setText(name, shortName(latest, index + 1)));
-    const from = timeline === drawn.timeline ? Math.min(head, latest.point_no) : latest.point_no;
+    setText(title, `Momentum${sinceText(timeline)}`);
+    const from =
+      timeline.points === drawn.points ? Math.min(head, latest.point_no) : latest.point_no;
     glide(timeline.points, from, latest.point_no);
-    drawn = { timeline, latest };
+    drawn = { points: timeline.points, latest };
   }
 
   return { node, show };

@@ -14,7 +14,7 @@ const EDGE = 8; // room for the markers at the extremes
  */
 export function plotArea(points, { width, height, labelHeight, head, last }) {
   const end = head === undefined ? points[points.length - 1].point_no : head;
-  const from = last ? Math.max(0, end - last) : 0;
+  const from = Math.max(points[0].point_no, last ? end - last : 0);
   const span = Math.max(end - from, Math.min(last || Infinity, FEWEST_POINTS_ACROSS));
   const across = width - EDGE;
   const bottom = height - labelHeight;

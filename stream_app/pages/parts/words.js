@@ -21,6 +21,10 @@ export const isInPlay = (update) => ["scheduled", "live", "suspended"].includes(
 export const statusText = (update) => STATUSES[update.status];
 export const placeText = (update) => dotted(update.event, update.court);
 
+/** A graph that does not begin with the match says so. */
+export const sinceText = ({ points: [first] }) =>
+  first.point_no ? ` since point ${first.point_no}` : "";
+
 /** The mark that a match must carry unless it is really being played now. */
 export const sourceText = (update) => SOURCES[update.source] || "";
 

@@ -4,7 +4,7 @@ import { el } from "../dom.js";
 import { PLAYERS } from "../parts/words.js";
 
 const OTHER = "other";
-export const FORMATS = {
+const FORMATS = {
   "SET3-S:6/TB7": "Best of three",
   "SET3-S:6/TB7-F:TB10": "Two sets and a match tiebreak",
   "SET3-S:6NOAD/TB7": "Best of three, no-ad",
