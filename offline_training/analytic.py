@@ -10,15 +10,15 @@ from stream_app.engine.outlook import look_ahead
 from stream_app.engine.parameters import StrengthModel
 from stream_app.engine.prior import baseline
 from stream_app.engine.situation import Situations
-from stream_app.engine.tables import Floats, Tables
+from stream_app.engine.tables import Floats
 
 
 def analytic_chances(corpus: Sequence[Example], trace: Trace, model: StrengthModel) -> Floats:
     """The next server's chances of the point and the match, as two columns, by the chain alone and
     had the engine run on `model`."""
 
-    def chances(now: Situations, tables: Tables) -> Floats:
-        outlook = look_ahead(now, tables, model)
+    def chances(now: Situations) -> Floats:
+        outlook = look_ahead(now, model)
         return np.column_stack([outlook.p_point, outlook.chances(outlook.p_point)[2]])
 
     return _rebased(corpus, trace, model).compute(chances)

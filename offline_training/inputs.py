@@ -10,7 +10,7 @@ from stream_app.engine.forecast import server_chances
 from stream_app.engine.outlook import look_ahead
 from stream_app.engine.parameters import Parameters
 from stream_app.engine.situation import Situations
-from stream_app.engine.tables import Floats, Tables
+from stream_app.engine.tables import Floats
 
 # Momentum, HMM state and, since features are from the holder's side, the holder.
 BASELINE_FEATURES = ("momentum", "hmm_lead", "hmm_even")
@@ -24,13 +24,13 @@ class Inputs:
         self.parameters = parameters
         self.names: list[str] = []
 
-    def __call__(self, now: Situations, tables: Tables) -> Floats:
-        features = self.features(now, tables)
+    def __call__(self, now: Situations) -> Floats:
+        features = self.features(now)
         self.names = list(features)
         return matrix(features)
 
-    def features(self, now: Situations, tables: Tables) -> Features:
-        return point_features(now, look_ahead(now, tables, self.parameters.strength))
+    def features(self, now: Situations) -> Features:
+        return point_features(now, look_ahead(now, self.parameters.strength))
 
 
 class SwingInputs(Inputs):
@@ -38,8 +38,8 @@ class SwingInputs(Inputs):
         super().__init__(parameters)
         self._correction = correction
 
-    def features(self, now: Situations, tables: Tables) -> Features:
-        outlook = look_ahead(now, tables, self.parameters.strength)
+    def features(self, now: Situations) -> Features:
+        outlook = look_ahead(now, self.parameters.strength)
         chances = server_chances(now, outlook, self._correction)
         return swing_features(now, outlook, chances, self.parameters.momentum.beta)
 

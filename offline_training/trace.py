@@ -1,6 +1,6 @@
 """Many matches as arrays, a row for each moment, as the engine itself saw them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -12,7 +12,6 @@ from stream_app.engine.ordering import Ordering
 from stream_app.engine.parameters import Parameters
 from stream_app.engine.prior import Priors
 from stream_app.engine.situation import DTYPE, Situations
-from stream_app.engine.tables import Tables, tables_for
 from stream_app.messages import Message
 from stream_app.outputs import IN_PLAY, Update
 
@@ -52,11 +51,12 @@ class Trace:
     def server_won_next(self) -> NDArray[np.bool_]:
         return np.asarray(self.next_winner == self.now["server"])
 
-    def compute(self, work: Callable[[Situations, Tables], NDArray[Number]]) -> NDArray[Number]:
-        """What `work` gives for each row, called on pieces that share a format."""
+    def compute(self, work: Callable[[Situations], NDArray[Number]]) -> NDArray[Number]:
+        """What `work` gives for each row, called on a piece at a time."""
         result = None
-        for rows, code in self._pieces():
-            piece = work(self.now[rows], tables_for(code))
+        for begin in range(0, len(self), CHUNK):
+            rows = slice(begin, begin + CHUNK)
+            piece = work(self.now[rows])
             if result is None:
                 result = np.empty((len(self), *piece.shape[1:]), piece.dtype)
             result[rows] = piece
@@ -66,15 +66,8 @@ class Trace:
 
     def published(self, parameters: Parameters, models: Learned) -> dict[str, NDArray[np.float64]]:
         """The forecasts that an update would carry, by field, for each row that is `in_play`."""
-        made = self.compute(lambda now, tables: forecast(now, tables, parameters, models).published)
+        made = self.compute(lambda now: forecast(now, parameters, models).published)
         return dict(zip(PUBLISHED, made.T, strict=True))
-
-    def _pieces(self) -> Iterator[tuple[NDArray[np.intp], str]]:
-        codes, of_match = np.unique(self.formats, return_inverse=True)
-        for number, code in enumerate(codes):
-            rows = np.flatnonzero(of_match[self.match] == number)
-            for begin in range(0, len(rows), CHUNK):
-                yield rows[begin : begin + CHUNK], str(code)
 
 
 def trace(matches: Sequence[Sequence[Message]], parameters: Parameters, priors: Priors) -> Trace:

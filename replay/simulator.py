@@ -87,7 +87,7 @@ def simulate(
     states: list[float | None] = []
     state, elapsed = 0, 0.0
     while not board.position.winner and len(messages) < MAX_SEQ:
-        server = board.position.score.server
+        server = board.position.server
         chance = strengths[server - 1]
         if momentum:
             if play.random() < momentum.leave:
@@ -100,10 +100,10 @@ def simulate(
             Point(match_id=match_id, seq=len(messages), winner=winner, server=server, **shots)
         )
         states.append(state)
+        changeover = board.play(winner)
         if detail:
-            rest = 90 * board.position.steps[winner - 1].changeover + 9 * (shots["serve_no"] - 1)
+            rest = 90 * changeover + 9 * (shots["serve_no"] - 1)
             elapsed += round(colour.uniform(18, 28) + 1.4 * shots["rally"] + rest)
-        board.play(winner)
     match = RecordedMatch.ending_at(board, messages, None, None)
     if momentum:
         match.extras["state"] = states

@@ -40,9 +40,12 @@ class EngineSink(BatchingSink):
     def setup(self):
         self.producer = Producer(broker, extra_config=producing)
         self.stored = Rdict(str(Path(folder) / "matches"))
+        self.changed = set()
 
     def write(self, batch):
-        for match_id in {item.key.decode() for item in batch} - matches.keys():
+        arrived = {item.key.decode() for item in batch}
+        self.changed |= arrived
+        for match_id in arrived - matches.keys():
             if state := self.stored.get(match_id):
                 matches[match_id] = Match.decode(state)
         for topic, key, value in score(matches, [(item.value, item.timestamp) for item in batch]):
@@ -51,8 +54,8 @@ class EngineSink(BatchingSink):
     def flush(self):
         super().flush()
         self.producer.flush()
-        while score.changed:
-            match_id = score.changed.pop()
+        while self.changed:
+            match_id = self.changed.pop()
             self.stored[match_id] = matches[match_id].encode()
 
 

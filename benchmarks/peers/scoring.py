@@ -22,7 +22,6 @@ class Scorer:
     def __init__(self, bundle: Bundle | None = None) -> None:
         self._engine = Engine(bundle or load_bundle())
         self._engine.warm_up()
-        self.changed: set[str] = set()
         gc.freeze()
         gc.set_threshold(YOUNG_OBJECTS)
 
@@ -30,7 +29,6 @@ class Scorer:
         self, matches: MutableMapping[str, Match], records: Iterable[tuple[bytes, int]]
     ) -> list[Output]:
         out = self._engine.process(matches, [(decode(value), time) for value, time in records])
-        self.changed |= out.changed
         return [
             (topic, output.match_id.encode(), encode(output))
             for topic, outputs in ((topics.UPDATES, out.updates), (topics.ALERTS, out.alerts))

@@ -73,7 +73,7 @@ def _replay(
     )
     board, messages = Scoreboard.opening(fmt, example.start.first_server), [start]
     while not board.position.winner and len(messages) < MAX_POINTS:
-        server = board.position.score.server
+        server = board.position.server
         holds = rng.random() < min(level + edge if server == 1 else level - edge, SURE)
         winner = server if holds else other(server)
         messages.append(

@@ -16,7 +16,7 @@ from replay.recorded import RecordedMatch
 from stream_app.bundle import TRAINED_ON, Bundle
 from stream_app.engine.outlook import look_ahead
 from stream_app.engine.situation import Situations
-from stream_app.engine.tables import Floats, Tables
+from stream_app.engine.tables import Floats
 from stream_app.errors import MatchflowError
 from stream_app.ratings.history import History
 
@@ -96,8 +96,8 @@ class Material:
     def plain(self) -> dict[str, Array]:
         """Player 1's `p_point` and `p_game` from serve, score and strength, with no momentum."""
 
-        def chances(now: Situations, tables: Tables) -> Floats:
-            outlook = look_ahead(now, tables, self.bundle.parameters.strength)
+        def chances(now: Situations) -> Floats:
+            outlook = look_ahead(now, self.bundle.parameters.strength)
             return np.column_stack([outlook.p_point, outlook.chances(outlook.p_point)[0]])
 
         p_point, p_game = 0.5 + self.side * (self.trace.compute(chances).T - 0.5)

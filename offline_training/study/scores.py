@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from stream_app.messages import MAX_SEQ, Player
 from stream_app.tennis.formats import parse_format
-from stream_app.tennis.scoring import Position, Score, Scoreboard, position
+from stream_app.tennis.scoring import PLAYERS, Position, Score, Scoreboard
 
 Array = NDArray[np.float64]
 Ints = NDArray[np.intp]
@@ -71,9 +71,9 @@ class Scores:
         for server, winner in points:
             if board.position.winner:
                 return None
-            if server != board.position.score.server:
+            if server != board.position.server:
                 board.position = board.position.served_by(server)
-            walk.append((self._number(format_code, board.position.score), winner == server))
+            walk.append((self._number(board.position), winner == server))
             board.play(winner)
         return np.array(walk, np.intp) if board.position.winner else None
 
@@ -103,16 +103,14 @@ class Scores:
             return after
         for score in np.unique(scores[after == _UNEXPLORED]).tolist():
             now = self._positions[score]
-            self._after[score] = [self._number(now.format.code, to.score) for to in now.steps]
+            self._after[score] = [self._number(now.after(winner)) for winner in PLAYERS]
         return self._after[scores, second_won]
 
-    def _number(self, format_code: str, score: Score) -> int:
-        number = self._numbers.get((format_code, score))
+    def _number(self, now: Position) -> int:
+        key = (now.format.code, now.score)
+        number = self._numbers.get(key)
         if number is None:
-            now = position(format_code, score)
-            number = self._numbers[format_code, score] = (
-                _OVER if now.winner else len(self._positions)
-            )
+            number = self._numbers[key] = _OVER if now.winner else len(self._positions)
             if not now.winner:
                 self._positions.append(now)
         return number
@@ -120,13 +118,13 @@ class Scores:
     def _catch_up(self) -> None:
         if new := self._positions[len(self._after) :]:
             self._after = np.concatenate([self._after, np.full((len(new), 2), _UNEXPLORED)])
-            self._second_serves = np.append(self._second_serves, [n.score.server - 1 for n in new])
+            self._second_serves = np.append(self._second_serves, [n.server - 1 for n in new])
             self._terms = np.concatenate([self._terms, [_terms(now) for now in new]])
 
 
 def _terms(now: Position) -> list[float]:
     """From the server's side: `GAME_TERMS` for the score in the game, then `LEAD_TERMS`."""
-    score = now.score if now.score.server == 1 else now.score.mirrored()
+    score = now.score if now.server == 1 else now.score.mirrored()
     points = None if now.in_tiebreak else (score.points1, score.points2)
     return [
         *(points == each for each in _GAME_SCORES),

@@ -37,7 +37,7 @@ class Row:
         """Whether all that the row says of the score is true of `now`."""
         if now.winner:
             return self.winner is None
-        sets1, sets2, games1, games2, _, _, _ = now.score
+        sets1, sets2, games1, games2 = now.games.counts
         return (
             (self.points is None or self.points == now.calls)
             and (self.set_no is None or self.set_no == sets1 + sets2 + 1)

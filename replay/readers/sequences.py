@@ -17,7 +17,7 @@ from replay.readers.umpire import set_score
 from replay.recorded import Draft, Hints, Note, RecordedMatch, UnreadableMatch
 from stream_app.messages import Message, Outcome, Point, Tour
 from stream_app.tennis.formats import parse_format
-from stream_app.tennis.scoring import Player, Scoreboard, other, position
+from stream_app.tennis.scoring import Player, Scoreboard, other
 
 _OUTCOMES: dict[str, Outcome | None] = {"S": None, "R": None, "A": "ace", "D": "double_fault"}
 _TOURS: dict[str, Tour] = {"atp": "atp", "ch": "atp", "fu": "atp", "wta": "wta", "itf": "wta"}
@@ -162,25 +162,20 @@ def _play_game(
     match_id: str, board: Scoreboard, letters: str, messages: list[Message]
 ) -> tuple[int, bool]:
     """Play until the letters or the game end. Returns how many were played, and whether it did."""
-    now, code = board.position, board.position.format.code
+    games = board.position.games
     first = seq = len(messages)
-    ends_game, finished_set = False, None
     for letter in letters:
-        server = now.score.server
+        server = board.position.server
         winner: Player = server if letter in "SA" else other(server)
         seq += 1
         outcome = _OUTCOMES[letter]
         messages.append(
             Point(match_id=match_id, seq=seq, winner=winner, server=server, outcome=outcome)
         )
-        score, ends_game, finished_set, _ = now.steps[winner - 1]
-        now = position(code, score)
-        if ends_game:
-            break
-    board.position = now
-    if finished_set:
-        board.sets += (finished_set,)
-    return seq - first, ends_game
+        board.play(winner)
+        if board.position.games is not games:
+            return seq - first, True
+    return seq - first, False
 
 
 def _agrees(board: Scoreboard, stated: list[tuple[int, int]]) -> bool:

@@ -61,7 +61,7 @@ class Umpire:
                     break
                 row, agreed = self.rows[place], False
             if row.winner:
-                if row.server and row.server != self.board.position.score.server:
+                if row.server and row.server != self.board.position.server:
                     self._settle_server(place)
                     agreed = False
                 self._play(row, agreed)
@@ -75,7 +75,7 @@ class Umpire:
                 match_id=match_id,
                 seq=seq,
                 winner=play.row.winner,
-                server=play.before.position.score.server,
+                server=play.before.position.server,
                 **play.row.detail,
             )
             if play.row and play.row.winner
@@ -95,7 +95,7 @@ class Umpire:
     def _settle_server(self, place: int) -> None:
         """Follow the file's server if the next rows do, and otherwise keep to the serving order."""
         row, due = self.rows[place], self.board.position
-        changed = due.served_by(other(due.score.server))
+        changed = due.served_by(other(due.server))
         ahead = self.rows[place : place + SERVERS_TO_COMPARE]
         where = "inside a game" if any(due.score[4:6]) else "out of turn"
         if _servers_borne_out(Scoreboard(changed), ahead) > len(ahead) / 2:
@@ -251,7 +251,7 @@ def _after(board: Scoreboard, winner: Player) -> Scoreboard:
 def _servers_borne_out(board: Scoreboard, rows: Sequence[Row]) -> int:
     agreed = 0
     for row in rows:
-        agreed += row.server in (None, board.position.score.server)
+        agreed += row.server in (None, board.position.server)
         if row.winner and not board.position.winner:
             board.play(row.winner)
     return agreed
@@ -264,5 +264,5 @@ def set_score(match_id: str, seq: int, board: Scoreboard) -> SetScore:
         seq=seq,
         sets=(*(games[:2] for games in board.sets), now.score[2:4]),
         points=(now.calls[0], now.calls[1]),
-        next_server=now.score.server,
+        next_server=now.server,
     )

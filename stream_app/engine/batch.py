@@ -15,15 +15,13 @@ class Refusal(NamedTuple):
 
 @dataclass(slots=True)
 class Outputs:
-    """`kept` is the input of live matches, with its times, for the archive. `changed` holds the
-    ids of the matches whose state is new."""
+    """`kept` is the input of live matches, with its times, for the archive."""
 
     updates: list[Update] = field(default_factory=list)
     alerts: list[Alert | Withdrawal] = field(default_factory=list)
     stalls: list[Stalled] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)
     kept: list[tuple[Message, int]] = field(default_factory=list)
-    changed: set[str] = field(default_factory=set)
 
 
 @dataclass(slots=True)

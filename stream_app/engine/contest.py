@@ -1,7 +1,6 @@
 """One run of a match: its `start`, its journal, and the play that they add up to."""
 
 import datetime
-from functools import lru_cache
 from typing import NamedTuple, get_args
 
 from msgspec import Struct, field
@@ -20,7 +19,6 @@ from stream_app.messages import (
     End,
     Envelope,
     Message,
-    Player,
     Point,
     Prior,
     Resume,
@@ -32,7 +30,6 @@ from stream_app.messages import (
 )
 from stream_app.outputs import IN_PLAY, Update
 from stream_app.tennis.formats import parse_format
-from stream_app.tennis.scoring import Position
 
 _EPOCH = datetime.date(1970, 1, 1)
 _DAY_MS = 86_400_000
@@ -108,18 +105,29 @@ class Contest(Struct, gc=False):
     def update(self, message: Message, time: int, played: Played = NO_POINT) -> Update:
         """The update for `message`, with its forecasts still to be filled in."""
         play = self.play
-        board = play.board
+        now = play.board.position
+        points = now.points
+        players, short_names, format_code, court, event, source, model, prior = self.heading
+        sets1, sets2, games1, games2 = now.games.counts
+        points1, points2 = points.calls
         # By position, because this runs for every point and keywords cost three times as much.
-        return Update(
+        update = Update(
             VERSION, message.match_id, message.run, message.seq, _CAUSES[type(message)],
-            play.served1 + play.served2, time, *self.heading,
+            play.served1 + play.served2, time,
+            players, short_names, format_code, court, event, source, model, prior,
             played.server, played.winner, played.detail,
-            *_shown(board.position, play.status not in IN_PLAY),  # type: ignore[arg-type]
-            play.changeover, board.sets,
+            sets1, sets2, games1, games2, points1, points2, None, now.in_tiebreak, None, None, None,
+            play.changeover, play.board.sets,
             play.status, play.status_reason, play.winner,
             play.streak, play.momentum.holder, played.swing,
             0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0,
         )  # fmt: skip
+        if play.status in IN_PLAY:
+            update.next_server = points.server
+            if points.game_point:
+                update.break_point = points.break_point
+                update.set_point, update.match_point = now.set_point, now.match_point
+        return update
 
     def _replay(
         self, start: Start, prior: Prior, parameters: Parameters, known: Baseline | None = None
@@ -132,18 +140,6 @@ class Contest(Struct, gc=False):
             if message and not (isinstance(message, Amend | Undo) or is_idle_pause):
                 play.apply(message, parameters)
         return play
-
-
-Shown = tuple[int, int, int, int, str, str, Player | None, bool, int | None, int | None, int | None]
-
-
-@lru_cache(maxsize=60_000)
-def _shown(now: Position, over: bool) -> Shown:
-    score = now.score
-    counts = (score.sets1, score.sets2, score.games1, score.games2, now.calls[0], now.calls[1])
-    if over:
-        return (*counts, None, now.in_tiebreak, None, None, None)
-    return (*counts, score.server, now.in_tiebreak, now.break_point, now.set_point, now.match_point)
 
 
 def _play(

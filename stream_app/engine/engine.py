@@ -1,10 +1,10 @@
 """The one engine: the worker, `analyze`, the reports and training all run it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, MutableMapping
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
+from functools import partial
+from itertools import chain
 from typing import NamedTuple, Protocol
-
-import numpy as np
 
 from stream_app.engine.batch import Batch, Outputs
 from stream_app.engine.forecast import Forecast, Learned, forecast
@@ -12,10 +12,9 @@ from stream_app.engine.match import Match
 from stream_app.engine.ordering import Ordering
 from stream_app.engine.parameters import Parameters
 from stream_app.engine.prior import Priors
-from stream_app.engine.reasons import Facts, reasons
+from stream_app.engine.reasons import Facts, pushes, reasons
 from stream_app.engine.recent import WINDOW
 from stream_app.engine.situation import situations
-from stream_app.engine.tables import tables_for
 from stream_app.engine.warnings import Raised
 from stream_app.messages import Message, Point, Start
 from stream_app.outputs import IN_PLAY, Alert, Update, Withdrawal
@@ -96,7 +95,7 @@ class Engine:
         first = updates[places[0]]
         model = self._model(first.model)
         now = situations([batch.situations[place] for place in places])
-        made = forecast(now, tables_for(first.format), model.parameters, model)
+        made = forecast(now, model.parameters, model)
         for place, numbers in zip(places, made.published.tolist(), strict=True):
             u = updates[place]
             (
@@ -125,16 +124,14 @@ class Engine:
         batch.outputs.alerts = [alert for _, alert in sorted(made, key=lambda entry: entry[0])]
 
 
-def _chunks(updates: list[Update]) -> list[list[int]]:
-    """The places of updates that can be forecast together."""
-    groups: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+def _chunks(updates: list[Update]) -> Iterator[list[int]]:
+    """The places of updates that share a model, with those of one format side by side."""
+    groups: defaultdict[str, defaultdict[str, list[int]]] = defaultdict(partial(defaultdict, list))
     for place, update in enumerate(updates):
-        groups[update.model, update.format].append(place)
-    return [
-        places[begin : begin + CHUNK]
-        for places in groups.values()
-        for begin in range(0, len(places), CHUNK)
-    ]
+        groups[update.model][update.format].append(place)
+    for by_format in groups.values():
+        places = list(chain(*by_format.values()))
+        yield from (places[begin : begin + CHUNK] for begin in range(0, len(places), CHUNK))
 
 
 def _settle(update: Update) -> None:
@@ -147,17 +144,17 @@ def _settle(update: Update) -> None:
 
 def _explain(batch: Batch, source: _Source, raised: dict[int, Raised]) -> list[tuple[int, Alert]]:
     rows = {place: row for row, place in enumerate(source.places) if place in raised}
-    inputs = source.forecast.swing_inputs
+    _, names, inputs = source.forecast
     warned = [row for place, row in rows.items() if raised[place].kind == "swing_warning"]
-    values = source.model.swing_shap(inputs[warned]) if warned else np.empty(0)
-    shap = dict(zip(warned, values.tolist(), strict=True))
+    by_topic = pushes(names, source.model.swing_shap(inputs[warned])) if warned else []
+    pushed = dict(zip(warned, by_topic, strict=True))
 
     alerts = []
     for place, row in rows.items():
         update, alert = batch.outputs.updates[place], raised[place]
-        features = dict(zip(source.forecast.swing_names, inputs[row].tolist(), strict=True))
+        features = dict(zip(names, inputs[row].tolist(), strict=True))
         facts = Facts(update, alert.player, features, batch.situations[place][-WINDOW:])
-        alerts.append((place, _alert(update, alert, reasons(facts, shap.get(row)))))
+        alerts.append((place, _alert(update, alert, reasons(facts, pushed.get(row)))))
     return alerts
 
 

@@ -10,7 +10,7 @@ from stream_app.engine.features import matrix, point_features, swing_features
 from stream_app.engine.outlook import Outlook, look_ahead
 from stream_app.engine.parameters import Parameters
 from stream_app.engine.situation import Situations
-from stream_app.engine.tables import Floats, Tables
+from stream_app.engine.tables import Floats
 from stream_app.outputs import Update
 
 PUBLISHED = Update.__struct_fields__[Update.__struct_fields__.index("hmm1") :]
@@ -37,8 +37,8 @@ class Forecast(NamedTuple):
     swing_inputs: Floats
 
 
-def forecast(now: Situations, tables: Tables, parameters: Parameters, models: Learned) -> Forecast:
-    outlook = look_ahead(now, tables, parameters.strength)
+def forecast(now: Situations, parameters: Parameters, models: Learned) -> Forecast:
+    outlook = look_ahead(now, parameters.strength)
     chances = server_chances(now, outlook, models.point_correction)
     features = swing_features(now, outlook, chances, parameters.momentum.beta)
     inputs = matrix(features)

@@ -17,14 +17,11 @@ STATE_VERSION = 1
 class Match(Struct, gc=False):
     """The run on air, if its `start` has come, and messages that are waiting for their turn.
 
-    `revision` grows with every change. `time` is that of the last message that made one.
     `barred_run` is the last run that was refused for trying to replace a live match.
     """
 
     v: int = STATE_VERSION
     run: int = -1
-    revision: int = 0
-    time: int = 0
     barred_run: int = -1
     contest: Contest | None = None
     held: dict[tuple[int, int], tuple[Message, int]] = field(default_factory=dict)

@@ -45,17 +45,18 @@ class Momentum(Struct, gc=False):
         """Take in a point that `winner` had the chance `expected` to win. True on a swing."""
         if not LEAST_CHANCE < expected < MOST_CHANCE:
             expected = min(max(expected, LEAST_CHANCE), MOST_CHANCE)
+        flip, shift, beta = model.flip, model.shift, model.beta
         won, lost = (self.top1, self.top2) if winner == 1 else (self.top2, self.top1)
-        stay = 1 - model.fade - model.flip
-        rising = (1 - (won + lost)) * model.rise
-        won, lost = won * stay + lost * model.flip + rising, lost * stay + won * model.flip + rising
+        stay = 1.0 - model.fade - flip
+        rising = (1.0 - (won + lost)) * model.rise
+        won, lost = won * stay + lost * flip + rising, lost * stay + won * flip + rising
 
-        likelihood = expected + model.shift * (won - lost)
-        won *= (expected + model.shift) / likelihood
-        lost *= (expected - model.shift) / likelihood
+        likelihood = expected + shift * (won - lost)
+        won *= (expected + shift) / likelihood
+        lost *= (expected - shift) / likelihood
         self.top1, self.top2 = (won, lost) if winner == 1 else (lost, won)
 
-        self.value = value = model.beta * self.value + (1 - model.beta) * (self.top1 - self.top2)
+        self.value = value = beta * self.value + (1.0 - beta) * (self.top1 - self.top2)
         if -model.threshold < value < model.threshold:
             return False
         before, self.holder = self.holder, 1 if value > 0 else 2

@@ -38,31 +38,28 @@ class Ordering:
             known = matches.get(message.match_id)
             match = known or Match()
             try:
-                if not self._receive(match, message, time):
-                    continue
+                self._receive(match, message, time)
             except MatchflowError as error:
                 self._outputs.refusals.append(Refusal(message, str(error)))
-                continue
-            if known is None:
-                matches[message.match_id] = match
-            match.revision += 1
-            match.time = time
-            self._outputs.changed.add(message.match_id)
+            else:
+                if known is None:
+                    matches[message.match_id] = match
         return self.batch
 
-    def _receive(self, match: Match, message: Message, time: int) -> bool:
-        """Whether the match changed. Raises where the message is refused and nothing did."""
+    def _receive(self, match: Match, message: Message, time: int) -> None:
+        """Raises where the message is refused, and then nothing has changed."""
         contest = match.contest
         if contest and message.run == match.run:
-            if message.seq < contest.journal.length:
+            journal = contest.journal
+            if message.seq < journal.length:
                 _check_repeat(contest, message)
-                return False
-            if len(contest.journal.entries) > MAX_JOURNAL_BYTES:
+                return
+            if len(journal.entries) > MAX_JOURNAL_BYTES:
                 raise DoesNotApply(f"the match is at its limit of {MAX_JOURNAL_BYTES} bytes")
-            if message.seq == contest.journal.length:
+            if message.seq == journal.length:
                 self._apply(contest, message, time)
             elif not _hold(match, message, time):
-                return False
+                return
             if contest.start.source == "live":
                 self._outputs.kept.append((message, time))
         elif message.run < match.run:
@@ -74,10 +71,9 @@ class Ordering:
         elif isinstance(message, Start):
             self._begin(match, message, time)
         elif not _hold(match, message, time):
-            return False
+            return
         if match.held:
             self._release(match, message, time)
-        return True
 
     def _begin(self, match: Match, start: Start, time: int) -> None:
         if match.source == "live" and start.source != "live":

@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_app.engine.parameters import StrengthModel
-from stream_app.engine.situation import Situations
+from stream_app.engine.situation import Situations, by_format
 from stream_app.engine.tables import (
     EDGES,
     MAX_EDGE,
     Floats,
-    Tables,
     at_level,
     edge_weights,
     serve_chance,
@@ -57,7 +56,7 @@ def posterior(now: Situations, model: StrengthModel) -> tuple[Floats, Floats, Fl
     )
 
 
-def look_ahead(now: Situations, tables: Tables, model: StrengthModel) -> Outlook:
+def look_ahead(now: Situations, model: StrengthModel) -> Outlook:
     level, edge, variance = posterior(now, model)
     weights = edge_weights(np.minimum(np.maximum(edge, -MAX_EDGE), MAX_EDGE), np.sqrt(variance))
 
@@ -67,13 +66,12 @@ def look_ahead(now: Situations, tables: Tables, model: StrengthModel) -> Outlook
     np.subtract(weights, given[0], out=given[1])
     p_result = given.sum(axis=2)
 
-    rows = now["rows"].T.astype(np.intp)
-    game_won = given * at_level(tables.game, rows[:2], level)
-    game_lost = given - game_won
+    entries = np.empty((6, *weights.shape), np.float32)
+    for tables, run in by_format(now):
+        entries[:, run] = at_level(tables.chances, now["rows"][run].T, level[run])
+    game, after_win, after_loss = entries[:2], entries[2:4, None], entries[4:, None]
     ahead = np.empty((3, *given.shape), np.float32)
-    ahead[0] = game_won
-    for row, table in ((1, tables.set), (2, tables.match)):
-        after_win, after_loss = at_level(table, rows[2:], level)
-        np.add(game_won * after_win, game_lost * after_loss, out=ahead[row])
+    game_won = np.multiply(given, game, out=ahead[0])
+    np.add(game_won * after_win, (given - game_won) * after_loss, out=ahead[1:])
     chances = ahead.sum(axis=3) / p_result
     return Outlook(level, edge, p_result[0], chances[:, 0], chances[:, 1])

@@ -91,10 +91,11 @@ class Play(Struct, gc=False):
 
     def _point(self, point: Point, parameters: Parameters) -> Played:
         board, winner = self.board, point.winner
-        now = board.position
-        server = point.server or now.server
-        if server != now.server:
-            now = board.position = now.served_by(server)
+        points = board.position.points
+        server = point.server or points.server
+        if server != points.server:
+            board.position = board.position.served_by(server)
+            points = board.position.points
 
         level, edge, level_spread, _ = self.baseline
         served1, served2 = self.served1, self.served2
@@ -107,7 +108,7 @@ class Play(Struct, gc=False):
         swing = self.momentum.update(parameters.momentum, winner, expected)
 
         code = (winner - 1) * recent.WON_BY_2 + (server - 1) * recent.SERVED_BY_2
-        if now.break_point:
+        if points.break_point:
             code += recent.BREAK_POINT
         detail: Detail | None = Detail(
             point.serve_no, point.outcome, point.net1, point.net2, point.speed_kmh, point.rally,
@@ -133,7 +134,7 @@ class Play(Struct, gc=False):
             self.streak = self.streak - 1 if self.streak < 0 else -1
 
         self.changeover = board.play(winner)
-        if self.status != "live" or board.position.winner:
+        if self.status != "live" or board.position.games.winner:
             self._carry_on()
         return Played(server, winner, detail, swing)
 

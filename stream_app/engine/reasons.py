@@ -5,12 +5,17 @@ worth saying, so a sentence never rests on the model alone.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate
+from operator import itemgetter
+
+import numpy as np
+from numpy.typing import NDArray
 
 from stream_app.engine.recent import points_won
 from stream_app.messages import Player
 from stream_app.outputs import Update
-from stream_app.tennis.scoring import BOTH, other
+from stream_app.tennis.scoring import BOTH
 
 MAX_REASONS = 3
 NOTABLE_SPEED_CHANGE = 6  # km/h
@@ -18,58 +23,46 @@ NOTABLE_EXTRA_DISTANCE = 3  # metres a point
 NOTABLE_IMPORTANCE = 0.1
 
 
-@dataclass(frozen=True, slots=True)
 class Facts:
-    """A moment of a match in which `player` is gaining on the other."""
+    """A moment of a match in which `player`, the rising one, is gaining on the other."""
 
-    update: Update
-    player: Player
-    features: Mapping[str, float]
-    window: bytes
-
-    @property
-    def rising(self) -> str:
-        return self.update.short_names[self.player - 1]
-
-    @property
-    def fading(self) -> str:
-        return self.update.short_names[other(self.player) - 1]
-
-    @property
-    def has(self) -> str:
-        return "have" if "/" in self.rising else "has"
-
-    @property
-    def lately(self) -> str:
-        return f"in the last {len(points_won(self.window, 1))} points"
-
-    def of(self, player: Player, feature: str) -> float:
-        return self.features[
-            ("holder_" if player == self.update.holder else "challenger_") + feature
-        ]
+    def __init__(
+        self, update: Update, player: Player, features: Mapping[str, float], window: bytes
+    ) -> None:
+        self.update, self.player, self._features = update, player, features
+        self.rising, self.fading = update.short_names[:: 1 if player == 1 else -1]
+        self.has = "have" if "/" in self.rising else "has"
+        self.won = points_won(window, player)
+        self.lately = f"in the last {len(self.won)} points"
+        self._sign = 1 if player == update.holder else -1
+        self._rising, self._fading = ("holder_", "challenger_")[:: self._sign]
 
     def of_rising(self, feature: str) -> float:
-        return self.of(self.player, feature)
+        return self._features[self._rising + feature]
 
     def of_fading(self, feature: str) -> float:
-        return self.of(other(self.player), feature)
+        return self._features[self._fading + feature]
 
     def signed(self, feature: str) -> float:
         """A feature that is a lead, from the rising player's side."""
-        return self.features[feature] * (1 if self.player == self.update.holder else -1)
+        return self._features[feature] * self._sign
 
 
 def _run_of_points(f: Facts) -> str | None:
     streak = int(f.signed("streak"))
-    won = points_won(f.window, f.player)
-    spans = [span for span in range(4, len(won) + 1) if won[span - 1]]
-    span = max(spans, key=lambda n: (2 * sum(won[:n]) - n, -n), default=0)
-    count = sum(won[:span])
-    if streak >= 3 and streak + 1 >= 2 * count - span:
+    lead, span = _best_span(f.won)
+    if streak >= 3 and streak + 1 >= lead:
         return f"{f.rising} {f.has} won {streak} points in a row"
-    if 2 * count - span >= 2:
-        return f"{f.rising} {f.has} won {count} of the last {span} points"
+    if lead >= 2:
+        return f"{f.rising} {f.has} won {(span + lead) // 2} of the last {span} points"
     return None
+
+
+@cache
+def _best_span(won: bytes) -> tuple[int, int]:
+    """The largest lead over the last four points or more, and the fewest points that show it."""
+    leads = [(2 * sum(won[:span]) - span, span) for span in range(4, len(won) + 1) if won[span - 1]]
+    return max(leads, key=itemgetter(0), default=(0, 0))
 
 
 def _the_game(f: Facts) -> str | None:
@@ -176,13 +169,25 @@ _TOPICS: dict[Callable[[Facts], str | None], tuple[str, ...]] = {
 }
 
 
-def reasons(facts: Facts, shap: Sequence[float] | None = None) -> tuple[str, ...]:
-    """For a warning, pass the `shap` of each feature: only what raised the forecast is a reason."""
+def pushes(names: Sequence[str], shap: NDArray[np.float64]) -> list[list[float]]:
+    """For each row of SHAP values, how far each topic raised the forecast."""
+    columns, firsts = _topic_columns(tuple(names))
+    by_topic: list[list[float]] = np.add.reduceat(shap[:, columns], firsts, axis=1).tolist()
+    return by_topic
+
+
+@cache
+def _topic_columns(names: tuple[str, ...]) -> tuple[list[int], list[int]]:
+    columns = [names.index(name) for spoken_for in _TOPICS.values() for name in spoken_for]
+    return columns, list(accumulate(map(len, _TOPICS.values()), initial=0))[:-1]
+
+
+def reasons(facts: Facts, pushed: Sequence[float] | None = None) -> tuple[str, ...]:
+    """For a warning, pass its row of `pushes`: only what raised the forecast is a reason."""
     topics = list(_TOPICS)
-    if shap is not None:
-        by_name = dict(zip(facts.features, shap, strict=False))
-        push = {topic: sum(by_name[name] for name in names) for topic, names in _TOPICS.items()}
-        topics = sorted((t for t in topics if push[t] > 0), key=push.__getitem__, reverse=True)
+    if pushed is not None:
+        ranked = sorted(zip(pushed, topics, strict=True), key=itemgetter(0), reverse=True)
+        topics = [topic for push, topic in ranked if push > 0]
     said = []
     for topic in topics:
         if sentence := topic(facts):

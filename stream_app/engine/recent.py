@@ -73,7 +73,12 @@ def tallies(windows: NDArray[np.uint8], players: NDArray[np.intp]) -> NDArray[np
     return np.asarray(packed >> _SHIFTS[:, None] & 15)
 
 
-def points_won(window: bytes, player: Player) -> list[bool]:
-    """Whether `player` won each of the points played, the latest first."""
-    played = window.lstrip(BYTES[_UNPLAYED])
-    return [bool(code & WON_BY_2) == (player == 2) for code in reversed(played)]
+_WON = {
+    player: bytes(bool(code & WON_BY_2) == (player == 2) for code in range(256))
+    for player in PLAYERS
+}
+
+
+def points_won(window: bytes, player: Player) -> bytes:
+    """1 for each point played that `player` won and 0 for each lost, the latest first."""
+    return window[::-1].translate(_WON[player], delete=BYTES[_UNPLAYED])

@@ -1,8 +1,8 @@
 """The Markov chain of a format, tabulated over serve level and edge, and integrated over edge."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,38 +22,34 @@ MAX_EDGE = 0.36
 SURE = 0.98  # nobody is taken to win more of their serves than this, or fewer than its complement
 
 
-class Rows(NamedTuple):
-    """Where a score's entries are: for the game after each result of the next point, and for
-    the set and match after each result of the game."""
-
-    point_won: int
-    point_lost: int
-    game_won: int
-    game_lost: int
-
-
 class Tables:
-    """Player 1's chances. Each table is indexed by row and level together, and ends in edge."""
+    """Player 1's chances. A table is indexed by row and level together, and ends in edge."""
 
     def __init__(self, fmt: Format) -> None:
         self._format = fmt
         level = LEVELS.astype(np.float32)[:, None]
         chain = Chain(fmt, serve_chance(level + EDGES), serve_chance(level - EDGES))
-        races = {at: row for row, at in enumerate(_race_scores(fmt))}
-        openings = {at: row for row, at in enumerate(_openings(fmt))}
-        self._race_rows, self._opening_rows = races, openings
+        races, openings = _race_scores(fmt), _openings(fmt)
+        self._race_rows = {at: row for row, at in enumerate(races)}
+        self._opening_rows = {at: len(races) + 4 * number for number, at in enumerate(openings)}
 
-        self.game = np.concatenate([chain.race(at) for at in races], dtype=np.float32)
-        ahead = [chain.after_game(at, winner) for at, winner in product(openings, PLAYERS)]
-        self.set, self.match = np.concatenate(ahead, axis=1, dtype=np.float32)
+        rows = [chain.race(at) for at in races]
+        for at in openings:
+            set_if_won, match_if_won = chain.after_game(at, 1)
+            set_if_lost, match_if_lost = chain.after_game(at, 2)
+            rows += set_if_won, match_if_won, set_if_lost, match_if_lost
+        self.chances: Floats = np.concatenate(rows, dtype=np.float32)
         tosses = [chain.at_opening(Score(0, 0, 0, 0, 0, 0, first))[1] for first in PLAYERS]
         self.before_toss: Floats = np.mean(tosses, axis=0, dtype=np.float32)
 
-    def rows(self, score: Score) -> Rows:
-        race = RaceScore.at(self._format, score)
-        opening = 2 * self._opening_rows[game_opening(self._format, score)]
-        won, lost = (self._race_rows[race.after(winner)] for winner in PLAYERS)
-        return Rows(won, lost, opening, opening + 1)
+    def after_point(self, race: RaceScore) -> Sequence[int]:
+        """The rows for the game, if the next point is won and if it is lost."""
+        return [self._race_rows[race.after(winner)] for winner in PLAYERS]
+
+    def after_game(self, opening: Score) -> Sequence[int]:
+        """The rows for the set and the match if this game is won, and for both if it is lost."""
+        first = self._opening_rows[game_opening(self._format, opening)]
+        return range(first, first + 4)
 
 
 @lru_cache(maxsize=16)

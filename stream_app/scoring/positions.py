@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from stream_app.messages import VERSION, encode
 from stream_app.tennis.formats import Format
-from stream_app.tennis.scoring import Position, Score
+from stream_app.tennis.scoring import PLAYERS, Position, Score, position
 
 # Tiebreaks and advantage sets have no end. Past these, the page waits for the server's score.
 EXTRA_POINTS = 10
@@ -35,14 +35,15 @@ def rows(fmt: Format) -> Iterator[tuple[object, ...]]:
     scores = [Score(0, 0, 0, 0, 0, 0, 1), Score(0, 0, 0, 0, 0, 0, 2)]
     numbers = {score: number for number, score in enumerate(scores)}
     for score in scores:
-        now = Position(fmt, score)
+        now = position(fmt.code, score)
         leads_to: list[object] = []
-        for step in now.steps:
-            if step.score not in numbers and _is_within_reach(now):
-                numbers[step.score] = len(scores)
-                scores.append(step.score)
-            number = numbers.get(step.score)
-            leads_to.append(None if number is None else (number, step.finished_set))
+        for winner in () if now.winner else PLAYERS:
+            after = now.after(winner).score
+            if after not in numbers and _is_within_reach(now):
+                numbers[after] = len(scores)
+                scores.append(after)
+            number = numbers.get(after)
+            leads_to.append(None if number is None else (number, now.finished_set(winner)))
         yield (
             *(*score[:4], *now.calls, None if now.winner else score.server),
             *(now.in_tiebreak, now.break_point, now.set_point, now.match_point, now.winner),
@@ -54,7 +55,7 @@ def _is_within_reach(now: Position) -> bool:
     score = now.score
     games = now.format.rules(score.sets1 + score.sets2).games
     return (
-        min(score.points1, score.points2) < now.race.target + EXTRA_POINTS
+        min(score.points1, score.points2) < now.points.race.target + EXTRA_POINTS
         and min(score.games1, score.games2) < games + EXTRA_GAMES
     )
 

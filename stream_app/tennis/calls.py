@@ -91,10 +91,10 @@ def _read_points(race: Race, shown: Sequence[str | int]) -> tuple[int, int]:
 def with_serving_order_of(board: Scoreboard, earlier: Scoreboard) -> Scoreboard:
     """`board`, with the server that the order at `earlier` leads to."""
     then, now = earlier.position, board.position
-    opener = server_in_race(then.race, then.score.server, then.score.points1 + then.score.points2)
+    opener = then.points.opener
     if (_games_played(board) - _games_played(earlier)) % 2:
         opener = other(opener)
-    server = server_in_race(now.race, opener, now.score.points1 + now.score.points2)
+    server = server_in_race(now.points.race, opener, sum(now.points.counts))
     return Scoreboard(now.served_by(server), board.sets)
 
 

@@ -35,10 +35,14 @@ class RaceScore(NamedTuple):
     @classmethod
     def at(cls, fmt: Format, score: Score) -> "RaceScore":
         race = fmt.rules(score.sets1 + score.sets2).race(score.games1, score.games2)
-        opener = server_in_race(race, score.server, score.points1 + score.points2)
-        # Serve repeats every four points, so a long tiebreak repeats every two points each.
-        surplus = max(0, min(score.points1, score.points2) - race.target + 1) // 2 * 2
-        return cls(race, opener, score.points1 - surplus, score.points2 - surplus)
+        return cls.folded(race, score.points1, score.points2, score.server)
+
+    @classmethod
+    def folded(cls, race: Race, points1: int, points2: int, server: Player) -> "RaceScore":
+        """Serve repeats every four points, so a long tiebreak repeats every two points each."""
+        opener = server_in_race(race, server, points1 + points2)
+        surplus = max(0, min(points1, points2) - race.target + 1) // 2 * 2
+        return cls(race, opener, points1 - surplus, points2 - surplus)
 
     def after(self, winner: Player) -> "RaceScore":
         race, opener, points1, points2 = self

@@ -3,7 +3,7 @@
 >>> board = Scoreboard.opening(parse_format("tour"), first_server=1)
 >>> for winner in (1, 1, 1, 1, 2):
 ...     board.play(winner)
->>> str(board), board.position.score.server
+>>> str(board), board.position.server
 ('1-0 0-15', 2)
 """
 
@@ -12,8 +12,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple
-from weakref import WeakValueDictionary
+from typing import Literal, NamedTuple
 
 from stream_app.tennis.formats import Format, Race, parse_format
 
@@ -23,7 +22,7 @@ FinishedSet = tuple[int, int, int | None]
 
 PLAYERS: tuple[Player, Player] = (1, 2)
 CALLS = ("0", "15", "30", "40", "AD")
-BOTH = 3
+BOTH = 3  # players are held as the sum of their numbers, so `&` finds those in two groups
 
 
 def other(player: Player) -> Player:
@@ -55,37 +54,6 @@ def server_in_race(race: Race, opener: Player, points_played: int) -> Player:
     return other(opener) if race.tiebreak and points_played % 4 in (1, 2) else opener
 
 
-class Step(NamedTuple):
-    """Where one point leads, and what it settles."""
-
-    score: Score
-    ends_game: bool
-    finished_set: FinishedSet | None
-    changeover: bool
-
-
-def step(fmt: Format, score: Score, winner: Player) -> Step:
-    rules = fmt.rules(score.sets1 + score.sets2)
-    race = rules.race(score.games1, score.games2)
-    opener = server_in_race(race, score.server, score.points1 + score.points2)
-    points1, points2 = score.points1 + (winner == 1), score.points2 + (winner == 2)
-
-    if not is_race_won(race, points1, points2):
-        if not race.tiebreak and points1 == points2 == 4:
-            points1 = points2 = 3
-        server = server_in_race(race, opener, points1 + points2)
-        return Step(Score(*score[:4], points1, points2, server), False, None, False)
-
-    after = after_game(fmt, Score(*score[:4], 0, 0, opener), winner)
-    if played := after.games1 + after.games2:
-        return Step(after, True, None, changeover=played % 2 == 1 and played > 1)
-    if rules.tiebreak_at == 0:
-        return Step(after, True, (points1, points2, None), changeover=True)
-    games = (score.games1 + (winner == 1), score.games2 + (winner == 2))
-    loser_points = min(points1, points2) if race.tiebreak else None
-    return Step(after, True, (*games, loser_points), changeover=True)
-
-
 def after_game(fmt: Format, opening: Score, winner: Player) -> Score:
     """From the score at which a game or tiebreak opens to the one at which the next does."""
     sets1, sets2, games1, games2, _, _, opener = opening
@@ -99,81 +67,150 @@ def match_winner(fmt: Format, score: Score) -> Player | None:
     return 1 if score.sets1 == fmt.sets_to_win else 2 if score.sets2 == fmt.sets_to_win else None
 
 
-class Position:
-    """A score in a format, with all that follows from it worked out once. Get one from `position`.
+class Points:
+    """The points of a game or tiebreak, and who serves next. Get one from `_points`.
 
-    `steps[winner - 1]` is where a point leads; a finished match has no steps. `break_point`,
-    `set_point` and `match_point` name who holds one: 1, 2, `BOTH` at a deciding point, or None.
-    `memo` is for the engine, which would otherwise look the position up again on every point.
+    `game_point` is who would end it by winning the next point.
     """
 
-    __slots__ = (
-        "__weakref__",
-        "_after",
-        "break_point",
-        "calls",
-        "format",
-        "match_point",
-        "memo",
-        "race",
-        "score",
-        "server",
-        "set_point",
-        "steps",
-        "winner",
-    )
-
-    def __init__(self, fmt: Format, score: Score) -> None:
-        self.format = fmt
-        self.score = score
-        self.server = score.server
-        self.memo: Any = None
-        self._after: list[Move | None] = [None, None, None]
-        self.winner = match_winner(fmt, score)
-        self.race = fmt.rules(score.sets1 + score.sets2).race(score.games1, score.games2)
-        points = (score.points1, score.points2)
-        self.calls = tuple(str(n) if self.race.tiebreak else CALLS[n] for n in points)
-        self.steps = () if self.winner else (step(fmt, score, 1), step(fmt, score, 2))
-        self.break_point = _holder(
-            to.ends_game and player != score.server and not self.race.tiebreak
-            for player, to in enumerate(self.steps, 1)
+    def __init__(self, race: Race, points1: int, points2: int, server: Player) -> None:
+        self.race = race
+        self.counts = (points1, points2)
+        self.server = server
+        self.opener = server_in_race(race, server, points1 + points2)
+        self.calls = (
+            (str(points1), str(points2)) if race.tiebreak else (CALLS[points1], CALLS[points2])
         )
-        self.set_point = _holder(to.finished_set for to in self.steps)
-        self.match_point = _holder(match_winner(fmt, to.score) for to in self.steps)
+        self.game_point = sum(p for p in PLAYERS if is_race_won(race, *_one_more(self.counts, p)))
+        self.break_point = None if race.tiebreak else self.game_point & other(server) or None
+        self._after: dict[Player, Points] = {}
+
+    def after(self, winner: Player) -> Points:
+        """After a point that does not end the game."""
+        if winner not in self._after:
+            counts = _one_more(self.counts, winner)
+            if counts == (4, 4) and not self.race.tiebreak:
+                counts = (3, 3)
+            server = server_in_race(self.race, self.opener, sum(counts))
+            self._after[winner] = _points(self.race, *counts, server)
+        return self._after[winner]
+
+
+class Games:
+    """The sets and games of a match. Get one from `_games`.
+
+    `for_the_set` and `for_the_match` are who would win those by winning this game. `changeover`
+    is whether the players sit before it.
+    """
+
+    def __init__(self, fmt: Format, counts: tuple[int, int, int, int]) -> None:
+        sets1, sets2, games1, games2 = self.counts = counts
+        self.format = fmt
+        self.race = fmt.rules(sets1 + sets2).race(games1, games2)
+        opening = Score(*counts, 0, 0, 1)
+        self.winner = match_winner(fmt, opening)
+        played = games1 + games2
+        self.changeover = played == 0 or (played % 2 == 1 and played > 1)
+        ahead = {} if self.winner else {p: after_game(fmt, opening, p) for p in PLAYERS}
+        self.for_the_set = sum(p for p, after in ahead.items() if after[:2] != counts[:2])
+        self.for_the_match = sum(p for p, after in ahead.items() if match_winner(fmt, after))
+        self._after = {p: after[:4] for p, after in ahead.items()}
+
+    def after(self, winner: Player) -> Games:
+        return _games(self.format.code, self._after[winner])
+
+
+_points = lru_cache(maxsize=4_096)(Points)
+
+
+@lru_cache(maxsize=8_192)
+def _games(format_code: str, counts: tuple[int, int, int, int]) -> Games:
+    return Games(parse_format(format_code), counts)
+
+
+def _one_more(counts: tuple[int, int], winner: Player) -> tuple[int, int]:
+    return counts[0] + (winner == 1), counts[1] + (winner == 2)
+
+
+class Position:
+    """A score in a format. It never changes. Get one from `position`.
+
+    A format has tens of thousands, but only hundreds of either half, so it is the halves that are
+    worked out once and shared. `break_point`, `set_point` and `match_point` name who holds one: 1,
+    2, `BOTH` at a deciding point, or None.
+    """
+
+    __slots__ = ("games", "points")
+
+    def __init__(self, games: Games, points: Points) -> None:
+        self.games, self.points = games, points
+
+    def __eq__(self, to: object) -> bool:
+        return isinstance(to, Position) and (self.format, self.score) == (to.format, to.score)
+
+    @property
+    def format(self) -> Format:
+        return self.games.format
+
+    @property
+    def score(self) -> Score:
+        return Score._make((*self.games.counts, *self.points.counts, self.points.server))
+
+    @property
+    def server(self) -> Player:
+        return self.points.server
+
+    @property
+    def calls(self) -> tuple[str, str]:
+        return self.points.calls
+
+    @property
+    def winner(self) -> Player | None:
+        return self.games.winner
 
     @property
     def in_tiebreak(self) -> bool:
-        return self.race.tiebreak and not self.winner
+        return self.points.race.tiebreak and not self.games.winner
 
-    def after(self, winner: Player) -> Move:
-        """The next position, the set that the point finishes, and whether players then sit."""
-        move = self._after[winner]
-        if move is None:
-            score, _, finished_set, changeover = self.steps[winner - 1]
-            move = self._after[winner] = position(self.format.code, score), finished_set, changeover
-        return move
+    @property
+    def break_point(self) -> int | None:
+        return self.points.break_point
+
+    @property
+    def set_point(self) -> int | None:
+        return self.points.game_point & self.games.for_the_set or None
+
+    @property
+    def match_point(self) -> int | None:
+        return self.points.game_point & self.games.for_the_match or None
+
+    def after(self, winner: Player) -> Position:
+        """After a point of a match that is not over."""
+        points = self.points
+        if not points.game_point & winner:
+            return Position(self.games, points.after(winner))
+        games = self.games.after(winner)
+        return Position(games, _points(games.race, 0, 0, other(points.opener)))
+
+    def ends_game(self, winner: Player) -> bool:
+        return bool(self.points.game_point & winner)
+
+    def finished_set(self, winner: Player) -> FinishedSet | None:
+        """The set that `winner` would finish by winning the next point."""
+        if not self.points.game_point & self.games.for_the_set & winner:
+            return None
+        games, points = self.games.counts[2:], _one_more(self.points.counts, winner)
+        if not self.points.race.tiebreak:
+            return (*_one_more(games, winner), None)
+        return (*_one_more(games, winner), min(points)) if any(games) else (*points, None)
 
     def served_by(self, server: Player) -> Position:
-        return position(self.format.code, self.score._replace(server=server))
+        return Position(self.games, _points(self.points.race, *self.points.counts, server))
 
 
-Move = tuple[Position, FinishedSet | None, bool]
-
-
-def _holder(holds: Iterable[object]) -> int | None:
-    return sum(player for player, held in enumerate(holds, 1) if held) or None
-
-
-_in_use: WeakValueDictionary[tuple[str, Score], Position] = WeakValueDictionary()
-
-
-@lru_cache(maxsize=60_000)
 def position(format_code: str, score: Score) -> Position:
-    """There is never more than one for a score, so positions compare by identity."""
-    found = _in_use.get((format_code, score))
-    if found is None:
-        found = _in_use[format_code, score] = Position(parse_format(format_code), score)
-    return found
+    games = _games(format_code, score[:4])
+    return Position(games, _points(games.race, *score[4:]))
 
 
 @dataclass(slots=True)
@@ -189,10 +226,13 @@ class Scoreboard:
 
     def play(self, winner: Player) -> bool:
         """Score one point of a match that is not over. True if a changeover follows."""
-        self.position, finished_set, changeover = self.position.after(winner)
-        if finished_set:
+        before = self.position
+        self.position = before.after(winner)
+        if self.position.games is before.games:
+            return False
+        if finished_set := before.finished_set(winner):
             self.sets += (finished_set,)
-        return changeover
+        return self.position.games.changeover
 
     def shows_the_same_as(self, board: Scoreboard) -> bool:
         """Whether sets, games and points agree, whoever serves and however tiebreaks went."""

@@ -45,7 +45,7 @@ def whole_match(seed, code="tour", serves=(0.64, 0.6), detail=False, **fields):
     messages = [start(format=code, first_server=rng.choice([1, 2]), **fields)]
     board = Scoreboard.opening(parse_format(code), messages[0].first_server)
     while not board.position.winner:
-        server = board.position.score.server
+        server = board.position.server
         winner = server if rng.random() < serves[server - 1] else 3 - server
         more = shot_detail(rng, winner == server, len(messages)) if detail else {}
         messages.append(

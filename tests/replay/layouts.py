@@ -99,9 +99,9 @@ def sequence_row(match):
     for point, before, board in walk(match):
         usual = "S" if point.winner == point.server else "R"
         letters += {"ace": "A", "double_fault": "D"}.get(point.outcome, usual)
-        step = before.steps[point.winner - 1]
-        changes = before.in_tiebreak and board.position.score.server != point.server
-        letters += "." if step.finished_set else ";" if step.ends_game else "/" * changes
+        ends_set, ends_game = before.finished_set(point.winner), before.ends_game(point.winner)
+        changes = before.in_tiebreak and board.position.server != point.server
+        letters += "." if ends_set else ";" if ends_game else "/" * changes
     first = match.start.first_server
     sets = [games[:2] if match.winner == 1 else games[1::-1] for games in board.sets]
     return {

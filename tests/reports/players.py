@@ -23,10 +23,10 @@ def career(seed, matches, after_being_broken=0.0, name=NAME):
         messages = [Start(match_id=match_id, seq=0, players=players, first_server=first_server)]
         board, slump = Scoreboard.opening(parse_format("tour"), first_server), False
         while not board.position.winner:
-            serving = board.position.score.server == player
+            serving = board.position.server == player
             chance = (level if serving else 1 - level) + edge + slump * after_being_broken
             winner = player if rng.random() < chance else 3 - player
-            if board.position.steps[winner - 1].ends_game:
+            if board.position.ends_game(winner):
                 slump = serving and winner != player
             messages.append(Point(match_id=match_id, seq=len(messages), winner=winner))
             board.play(winner)

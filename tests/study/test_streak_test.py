@@ -22,7 +22,7 @@ def played(scores, count, chance):
     for number in range(count):
         board, points = Scoreboard.opening(TOUR, 1), []
         while not board.position.winner:
-            server = board.position.score.server
+            server = board.position.server
             won = random.random() < chance(number, board.position)
             points.append((server, server if won else other(server)))
             board.play(points[-1][1])

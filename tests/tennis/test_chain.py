@@ -13,7 +13,7 @@ SERVE1, SERVE2 = 0.68, 0.63
 
 
 def next_winner(board, rng):
-    chance = SERVE1 if board.position.score.server == 1 else 1 - SERVE2
+    chance = SERVE1 if board.position.server == 1 else 1 - SERVE2
     return 1 if rng.random() < chance else 2
 
 
@@ -22,9 +22,8 @@ def play_out(board, rng):
     game = the_set = None
     while not board.position.winner:
         winner = next_winner(board, rng)
-        step = board.position.steps[winner - 1]
-        game = game or (winner if step.ends_game else None)
-        the_set = the_set or (winner if step.finished_set else None)
+        game = game or (winner if board.position.ends_game(winner) else None)
+        the_set = the_set or (winner if board.position.finished_set(winner) else None)
         board.play(winner)
     return game == 1, the_set == 1, board.position.winner == 1
 
@@ -56,7 +55,7 @@ def test_each_chance_is_the_mean_of_the_next_two(code):
             won, lost = Scoreboard(board.position), Scoreboard(board.position)
             won.play(1)
             lost.play(2)
-            point = SERVE1 if board.position.score.server == 1 else 1 - SERVE2
+            point = SERVE1 if board.position.server == 1 else 1 - SERVE2
             assert p_match(board) == pytest.approx(
                 point * p_match(won) + (1 - point) * p_match(lost), abs=1e-12
             )

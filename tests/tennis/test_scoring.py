@@ -1,8 +1,9 @@
 import pytest
 
+from stream_app.tennis import scoring
 from stream_app.tennis.calls import read_score
 from stream_app.tennis.formats import parse_format
-from stream_app.tennis.scoring import BOTH, Scoreboard, position
+from stream_app.tennis.scoring import BOTH, Scoreboard
 
 
 def board_at(code, sets, points=("0", "0"), server=1):
@@ -13,7 +14,7 @@ def play(board, winners):
     """Play the points and return who served each."""
     servers = ""
     for winner in winners:
-        servers += str(board.position.score.server)
+        servers += str(board.position.server)
         board.play(int(winner))
     return servers
 
@@ -43,7 +44,7 @@ def test_serve_changes_after_one_point_of_a_tiebreak_and_then_every_two():
 def test_whoever_opened_a_tiebreak_receives_first_in_the_next_set(points):
     board = board_at("tour", [(6, 6)], server=1)
     play(board, points)
-    assert board.position.score.server == 2
+    assert board.position.server == 2
     assert board.sets == ((7, 6, points.count("2")),)
 
 
@@ -76,12 +77,12 @@ def test_players_sit_down_after_odd_games_but_the_first_and_after_a_set():
     board, rests = Scoreboard.opening(parse_format("tour"), 1), []
     for _ in range(6):
         play(board, "111")
-        rests.append(board.position.steps[0].changeover)
-        play(board, "1")
+        rests.append(board.play(1))
     assert rests == [False, False, True, False, True, True]
 
 
 def test_equal_scores_stay_equal_after_the_cache_has_forgotten_them():
     before = board_at("tour", [(2, 1)])
-    position.cache_clear()
+    scoring._games.cache_clear()
+    scoring._points.cache_clear()
     assert board_at("tour", [(2, 1)]) == before
