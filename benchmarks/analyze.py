@@ -19,6 +19,14 @@ from pathlib import Path
 
 import psutil
 
+# The engine's libraries, and the input parsed and written out again.
+FLOOR = """
+import pathlib, sys, numpy, onnxruntime, polars
+source = pathlib.Path(sys.argv[1])
+for file in source.glob("*.csv*") if source.is_dir() else [source]:
+    polars.read_csv(file, infer_schema=False).write_csv(sys.argv[2])
+"""
+
 
 def peak_memory(process: psutil.Process, ended: threading.Event) -> int:
     peak = 0
@@ -50,6 +58,12 @@ def run(source: Path, out: Path) -> tuple[float, float, float, str]:
     return seconds, cpu, peak.result() / 1e6, points
 
 
+def floor(source: Path, out: Path) -> float:
+    began = time.perf_counter()
+    subprocess.run([sys.executable, "-c", FLOOR, source, out], check=True)
+    return time.perf_counter() - began
+
+
 def multiplied(source: Path, times: int, folder: Path) -> Path:
     """A CSV's rows that many times over, under new ids in its first column."""
     with source.open(encoding="utf-8", newline="") as file:
@@ -73,16 +87,18 @@ def main() -> None:
     parser.add_argument("--times", type=int, help="also a CSV that many times the size")
     parser.add_argument("--suffix", default=".csv", choices=[".csv", ".parquet", ".jsonl"])
     asked = parser.parse_args()
-    print("| Input | Points | Seconds (range) | CPU seconds | Peak MB |\n|---|---|---|---|---|")
+    print("| Input | Points | Seconds (range) | CPU seconds | Peak MB | Floor, seconds |")
+    print("|---" * 6 + "|")
     with tempfile.TemporaryDirectory() as name:
         larger = [multiplied(asked.source, asked.times, Path(name))] if asked.times else []
         for source in (asked.source, *larger):
             runs = [run(source, Path(name, f"out{asked.suffix}")) for _ in range(asked.runs)]
             seconds, cpu, peaks, points = zip(*runs, strict=True)
+            least = statistics.median(floor(source, Path(name, "copy")) for _ in runs)
             print(
                 f"| {source.name} | {points[0]} | {statistics.median(seconds):.2f} "
                 f"({min(seconds):.2f}-{max(seconds):.2f}) | {statistics.median(cpu):.2f} "
-                f"| {max(peaks):.0f} |"
+                f"| {max(peaks):.0f} | {least:.2f} |"
             )
 
 

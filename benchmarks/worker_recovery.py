@@ -60,7 +60,13 @@ async def measure(cluster: Cluster, folder: str, matches: int, points: int) -> N
     command = ["worker", f"--kafka={cluster.servers}", f"--data-dir={folder}", "--instance=one"]
     async with cluster.producer(linger_ms=20) as producer, cluster.consumer(topics.UPDATES) as out:
         out.pause(*out.assignment())
+        await play(producer, kinds, 1, 0)  # its repeat, below, is ignored
+        began = time.monotonic()
         worker = Role(command)
+        await wait_for(out, 1)
+        seconds = time.monotonic() - began
+        print(f"floor, from a new process to its one match: {seconds:.1f} s, {describe(worker)}")
+
         for seq in range(points + 1):
             await play(producer, kinds, matches, seq)
         await wait_for(out, matches * (points + 1))
