@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable
 
 import msgspec
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError
 
 from replay import keys
@@ -14,7 +14,7 @@ from replay.console import say, show_status
 from replay.pacing import Schedule, Script
 from stream_app.clock import now_ms
 from stream_app.kafka import topics
-from stream_app.kafka.cluster import Cluster, KafkaUnavailable
+from stream_app.kafka.cluster import Cluster, KafkaUnavailable, rewind
 from stream_app.messages import Message, encode
 from stream_app.outputs import Rejection
 from stream_app.tasks import at_most
@@ -133,18 +133,10 @@ class Replayer:
 
     async def _report_refusals(self, cluster: Cluster) -> None:
         """Say once why a worker refuses a match, as it does when a live one has its id."""
-        async with cluster.consumer(topics.REJECTED, start="end") as consumer:
-            await _rewind(consumer)
+        async with cluster.consumer(topics.REJECTED) as consumer:
+            await rewind(consumer, 60)  # the first refusal can be quicker than our start
             async for record in consumer:
                 refused = msgspec.json.decode(record.value, type=Rejection)
                 if (refused.match_id, refused.run) in self._runs:
                     self._runs.remove((refused.match_id, refused.run))
                     say(printable(f"match {refused.match_id} was refused: {refused.reason}"))
-
-
-async def _rewind(consumer: AIOKafkaConsumer) -> None:
-    """Go back a minute: the first refusal can be quicker than the consumer's start."""
-    since = dict.fromkeys(consumer.assignment(), now_ms() - 60_000)
-    for partition, found in (await consumer.offsets_for_times(since)).items():
-        if found:
-            consumer.seek(partition, found.offset)

@@ -8,25 +8,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
 from zipfile import BadZipFile, ZipFile
-
-import charset_normalizer
 
 from replay.readers.columns import find_columns
 from replay.recorded import UnreadableFile
+from stream_app.text import decode_file
 
 MAX_FILE_MB = 200
 MAX_TITLE_ROWS = 20
 WORKBOOKS = (".xlsx", ".xlsm")
-# Left to judge how much the text looks like prose, the library takes sound UTF-8 for Windows-1252.
-_FIRST_VALID_ENCODING: dict[str, Any] = {
-    "cp_isolation": ["utf_8", "utf_16", "cp1252"],
-    "preemptive_behaviour": False,
-    "steps": 1,
-    "chunk_size": 1,
-    "threshold": 9,
-}
 _SEPARATORS = ",;\t|"
 _ACCENTED_WORD = re.compile(r"[A-Za-z]{0,20}+[^\0-\x7f][^\0-@|]{0,20}")
 _SAVE_AGAIN = "save it as CSV UTF-8 or xlsx"
@@ -81,7 +71,7 @@ def read_table(path: Path, is_header: IsHeader, doubt: Doubt) -> Table:
 def read_text(path: Path, doubt: Doubt) -> str:
     """A few names cannot tell code pages apart, so `doubt` hears how one of them came out."""
     _check_size(path.stat().st_size)
-    read = charset_normalizer.from_bytes(path.read_bytes(), **_FIRST_VALID_ENCODING).best()
+    read = decode_file(path)
     if read is None or "\0" in (text := str(read)):
         raise UnreadableFile(
             f"the file is binary, or text that is not UTF-8, UTF-16 or Windows-1252: {_SAVE_AGAIN}"

@@ -47,7 +47,7 @@ class Downloads:
         self._environment = {**os.environ, **environment, SUPERVISED: ""}
         self._one_at_a_time = asyncio.Lock()
         self._waiting = 0
-        self._made: OrderedDict[tuple[str, str, int, int], bytes] = OrderedDict()
+        self._made: OrderedDict[tuple[str, str, tuple[int, int]], bytes] = OrderedDict()
 
     async def serve(self, asked: Asked) -> Response:
         match_id = asked.query.get("match", "")
@@ -73,25 +73,36 @@ class Downloads:
     async def _remembered(self, path: str, match_id: str) -> bytes:
         history = self._store.matches.get(match_id)
         if history is None or history.head is None:
-            return await self._make(path, match_id, None)
-        key = (path, match_id, history.run, history.seq)
-        if key not in self._made:
-            self._made[key] = await self._make(path, match_id, history)
-            if len(self._made) > REMEMBERED:
-                self._made.popitem(last=False)
-        return self._made[key]
+            return await self._make(path, match_id, await self._archived(match_id))
+        shown = (history.run, history.seq)
+        if made := self._made.get((path, match_id, shown)):
+            return made
+        if history.head.source == "live":
+            played = await self._archived(match_id)
+        else:
+            played = archive.as_json_lines(await self._replayed(history))
+        # Kept under what it holds, since the archive is written a moment after the update.
+        last = decode(played.splitlines()[-1])
+        made = await self._make(path, match_id, played)
+        self._made[path, match_id, (last.run, last.seq)] = made
+        if len(self._made) > REMEMBERED:
+            self._made.popitem(last=False)
+        return made
 
-    async def _make(self, path: str, match_id: str, history: History | None) -> bytes:
+    async def _make(self, path: str, match_id: str, played: bytes) -> bytes:
+        if path == "/points.jsonl":
+            return played
+        command = "analyze" if path == "/points.csv" else "report"
         with tempfile.TemporaryDirectory() as folder:
-            played, out = Path(folder, "match.jsonl"), Path(folder, path[1:])
-            if history and history.head and history.head.source != "live":
-                played.write_bytes(archive.as_json_lines(await self._replayed(history)))
-            else:
-                await self._run("export", f"--match={match_id}", f"--out={played}")
-            if path == "/points.jsonl":
-                return played.read_bytes()
-            command = "analyze" if path == "/points.csv" else "report"
-            await self._run(command, str(played), f"--match={match_id}", f"--out={out}")
+            source, out = Path(folder, "match.jsonl"), Path(folder, path[1:])
+            source.write_bytes(played)
+            await self._run(command, str(source), f"--match={match_id}", f"--out={out}")
+            return out.read_bytes()
+
+    async def _archived(self, match_id: str) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            out = Path(folder, "match.jsonl")
+            await self._run("export", f"--match={match_id}", f"--out={out}")
             return out.read_bytes()
 
     async def _replayed(self, history: History) -> list[Message]:

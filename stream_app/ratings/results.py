@@ -7,6 +7,7 @@ import polars as pl
 from stream_app.errors import MatchflowError
 from stream_app.ratings.cards import SURFACES
 from stream_app.ratings.files import results_files
+from stream_app.text import decode_file
 
 REQUIRED = ("tourney_date", "winner_name", "loser_name", "score")
 _EVENT = ("tourney_id", "tourney_name", "tourney_level", "surface", "round", "best_of")
@@ -61,8 +62,10 @@ def read_results(folder: Path) -> pl.DataFrame:
 
 
 def _read_file(file: Path) -> pl.DataFrame:
+    if (text := decode_file(file)) is None:
+        raise MatchflowError(f"{file} is not text that can be read: save it as CSV UTF-8")
     try:
-        rows = pl.read_csv(file, infer_schema=False, encoding="utf8-lossy")
+        rows = pl.read_csv(text.output(), infer_schema=False)
     except pl.exceptions.PolarsError as error:
         raise MatchflowError(f"{file} is not a CSV file: {str(error).splitlines()[0]}") from error
     if missing := [column for column in REQUIRED if column not in rows.columns]:

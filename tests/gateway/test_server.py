@@ -9,6 +9,7 @@ import pytest
 from websockets.exceptions import ConnectionClosedError, InvalidStatus
 
 from stream_app.gateway.pages import PAGES
+from stream_app.kafka import archive, topics
 from stream_app.messages import Undo, decode, encode
 from stream_app.tokens import operator_token, viewing_token
 from tests.engine.feeds import engine, feed, whole_match
@@ -147,6 +148,18 @@ async def test_a_replayed_match_can_be_downloaded_with_its_report(stack):
     report = fetch(stack, "/report.html" + query)
     assert report.status == 200 and b"&lt;b&gt;" in report.body
     assert report.headers["Content-Security-Policy"].startswith("sandbox;")
+
+
+async def test_a_download_made_before_the_archive_had_the_last_point_is_not_kept(stack):
+    messages = feed("121", match_id=(match := new_id()))
+    await play(stack, messages)
+    await archived(stack, match, messages[-1].seq)
+    partition = (await archive.stored_match(stack.cluster, match)).partition
+    key, last_point = archive.record(messages[-1])
+    async with stack.cluster.producer() as producer:
+        for value, lines in ((None, 3), (last_point, 4)):
+            await producer.send_and_wait(topics.ARCHIVE, value, key, partition)
+            assert fetch(stack, f"/points.jsonl?match={match}").body.count(b"\n") == lines
 
 
 async def test_a_live_match_is_downloaded_from_the_archive(stack):

@@ -20,6 +20,14 @@ def test_a_score_gives_games_and_whether_the_match_was_played_out(tmp_path, scor
     assert results.select("games1", "games2", "complete").row(0) == expected
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_saved_in_another_encoding_gives_the_same_results(tmp_path, encoding):
+    clean = read_results(write(tmp_path, [result(WIMBLEDON, "Zoë Müller", WORST, "6-0 6-0")]))
+    (file,) = tmp_path.iterdir()
+    file.write_text(file.read_text(encoding="utf-8"), encoding=encoding)
+    assert read_results(tmp_path).equals(clean)
+
+
 def test_results_come_once_each_and_in_order_of_play(tmp_path):
     write(tmp_path, seasons(2)[::-1])
     write(tmp_path, seasons(2), "atp_matches_copy.csv")
