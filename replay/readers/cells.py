@@ -40,6 +40,8 @@ _DATES = (
     *("%Y %m %d", "%Y%m%d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y"),
     *("%d %b %y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"),
 )
+_DAY_BEFORE_TIME = re.compile(r"^.*(days?,? |\d[ t](?=\d))")
+_TWELVE_HOUR = re.compile(r"(\d+)(:\d+)(:[\d.,]+)? ?([ap])\.?m")
 _SPREADSHEET_DAY_ZERO = datetime.date(1899, 12, 30)
 
 
@@ -84,8 +86,8 @@ def calls(text: str) -> tuple[str, str]:
 
 def clock(text: str) -> float:
     """Seconds from `H:MM:SS`, `M:SS` or `H:MM pm`, or a bare number in the file's own unit."""
-    text = re.sub(r"^.*(days?,? |\d[ t](?=\d))", "", text)
-    if found := re.fullmatch(r"(\d+)(:\d+)(:[\d.,]+)? ?([ap])\.?m", text):
+    text = _DAY_BEFORE_TIME.sub("", text)
+    if found := _TWELVE_HOUR.fullmatch(text):
         text = f"{int(found[1]) % 12 + 12 * (found[4] == 'p')}{found[2]}{found[3] or ':0'}"
     seconds = 0.0
     for part in text.split(":", 2):

@@ -114,10 +114,13 @@ class Games:
         ahead = {} if self.winner else {p: after_game(fmt, opening, p) for p in PLAYERS}
         self.for_the_set = sum(p for p, after in ahead.items() if after[:2] != counts[:2])
         self.for_the_match = sum(p for p, after in ahead.items() if match_winner(fmt, after))
-        self._after = {p: after[:4] for p, after in ahead.items()}
+        self._after: dict[Player, Games] = {}
 
     def after(self, winner: Player) -> Games:
-        return _games(self.format.code, self._after[winner])
+        if winner not in self._after:
+            score = after_game(self.format, Score(*self.counts, 0, 0, 1), winner)
+            self._after[winner] = _games(self.format.code, score[:4])
+        return self._after[winner]
 
 
 _points = lru_cache(maxsize=4_096)(Points)

@@ -16,7 +16,7 @@ from stream_app.worker.internals import Fetched
 from stream_app.worker.links import Link, open_link
 from stream_app.worker.records import Share
 
-RECORDS_AN_EVENT = 4_096
+RECORDS_AN_EVENT = 2_048
 PARTITION_BYTES = 2**20
 RESPONSE_BYTES = 64 * 2**20
 WAIT_MS = 400  # for a record to arrive; the broker answers as soon as one does
