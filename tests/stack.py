@@ -12,6 +12,7 @@ import urllib.request
 import psutil
 import pytest
 
+from stream_app.kafka import topics
 from stream_app.kafka.cluster import Cluster
 from stream_app.local.broker import Broker
 from stream_app.local.processes import Role, free_port
@@ -194,4 +195,6 @@ def stack(tmp_path_factory):
     """One healthy `matchflow serve` for all tests: use match ids of your own, and kill nothing."""
     private = {"MATCHFLOW_ALLOW_PRIVATE": "127.0.0.1"}
     with Stack(tmp_path_factory.mktemp("stack"), environment=private) as stack:
-        yield stack.wait_healthy()
+        stack.wait_healthy()
+        wait_until(lambda: run_async(stack.cluster.read(topics.DELIVERIES)), "the notifier's pulse")
+        yield stack

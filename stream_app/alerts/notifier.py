@@ -3,9 +3,11 @@
 import time
 
 from stream_app.alerts import metrics
+from stream_app.alerts.directory import put, write
 from stream_app.alerts.lease import Lease
 from stream_app.alerts.networks import Networks
 from stream_app.alerts.shift import Shift
+from stream_app.alerts.subscriptions import Policy
 from stream_app.kafka.cluster import ROLE_WAIT, Cluster
 
 SILENCE = 10.0
@@ -27,6 +29,9 @@ class Notifier:
 
     async def run(self) -> None:
         await self._cluster.ensure_topics(ROLE_WAIT)
+        # First of all: until it is known, a destination that the operator allows is refused.
+        async with self._cluster.producer() as producer:
+            await write(producer, [put(Policy(allowed=self._networks.allowed))])
         await self._lease.run(self._work)
 
     async def _work(self) -> None:

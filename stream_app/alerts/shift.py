@@ -22,7 +22,7 @@ from stream_app.alerts.networks import Networks
 from stream_app.alerts.notices import PULSE_SECONDS, Notice, Receipt, trial_notice
 from stream_app.alerts.outbox import Outbox
 from stream_app.alerts.sealing import CannotOpen, key_file, unseal
-from stream_app.alerts.subscriptions import Destination, Health, Policy, Subscription, Trial
+from stream_app.alerts.subscriptions import Destination, Health, Subscription, Trial
 from stream_app.clock import now_ms
 from stream_app.kafka import topics
 from stream_app.kafka.cluster import Cluster, catch_up, rewind
@@ -45,7 +45,7 @@ class Shift:
     """One spell as the active notifier. It begins from what Kafka holds, as after a restart."""
 
     def __init__(self, cluster: Cluster, networks: Networks, lease: Lease) -> None:
-        self._cluster, self._networks = cluster, networks
+        self._cluster = cluster
         self._key_file: Path | None = None
         self._directory, self._matcher, self._ledger = Directory(), Matcher(), Ledger()
         self._couriers = Couriers(networks)
@@ -67,7 +67,6 @@ class Shift:
             cluster.consumer(topics.SUBSCRIPTIONS) as subscriptions,
             cluster.consumer(topics.UPDATES, topics.ALERTS, fetch_max_wait_ms=100) as outputs,
         ):
-            await write(producer, [put(Policy(allowed=self._networks.allowed))])
             self._apply(
                 self._directory.read([r async for batch in catch_up(subscriptions) for r in batch])
             )

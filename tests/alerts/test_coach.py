@@ -46,6 +46,7 @@ async def subscribe(stack, operator, **fields):
     """A new coach's subscription, once its test alert is in the feed, and their link."""
     coach = fields.pop("coach", "Coach ") + secrets.token_hex(2)
     made = await ask(operator, "add", coach=coach, rules={"kinds": ["run"], "run": 3}, **fields)
+    assert made["error"] is None
     async with dial(stack, operator_token(stack.data_dir)) as socket:
         link = (await until(socket, "state"))["links"][coach]
         assert (await ask(operator, "test", id=made["id"]))["error"] is None
