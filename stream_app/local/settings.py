@@ -38,6 +38,10 @@ JAVA_OPTIONS = (
     "-Xms128m",
     "-Xmx512m",
     "-XX:+UseSerialGC",
+    # Waiting fetches outlive a collection. Copied once, from a small space, they cost a 3 ms pause
+    # and not 10.
+    "-Xmn16m",
+    "-XX:MaxTenuringThreshold=0",
     "-XX:TieredStopAtLevel=1",  # the optimising compiler would take a core from the roles
     "-XX:-UsePerfData",
     "-XX:+ExitOnOutOfMemoryError",
